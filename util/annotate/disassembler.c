@@ -1,0 +1,158 @@
+#include "util/annotate/disassembler.h"
+
+#include <capstone/capstone.h>
+#include <stdio.h>
+
+#include "util/base/cursor.h"
+#include "util/base/memory.h"
+
+struct disassembler {
+	const struct arch *arch;
+	csh handle;
+	cs_insn *decoded;
+};
+
+static bool is_x86(const struct arch *arch)
+{
+	return arch->id == ARCH_X86_64 || arch->id == ARCH_I386;
+}
+
+struct disassembler *disassembler_new(const struct arch *arch, enum assembly_syntax syntax)
+{
+	/* Nothing here says whether arm code is Thumb, and a guess would print plausible nonsense. */
+	if (!arch || arch->id == ARCH_ARM)
+		return NULL;
+	cs_mode mode = !is_x86(arch) ? CS_MODE_LITTLE_ENDIAN : arch->word_size == 8 ? CS_MODE_64 : CS_MODE_32;
+	csh handle;
+	if (cs_open(is_x86(arch) ? CS_ARCH_X86 : CS_ARCH_ARM64, mode, &handle) != CS_ERR_OK)
+		return NULL;
+	cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+	if (is_x86(arch) && syntax == SYNTAX_ATT)
+		cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	struct disassembler *disassembler = xnew(struct disassembler);
+	*disassembler = (struct disassembler){ arch, handle, cs_malloc(handle) };
+	return disassembler;
+}
+
+void disassembler_free(struct disassembler *disassembler)
+{
+	if (!disassembler)
+		return;
+	cs_free(disassembler->decoded, 1);
+	cs_close(&disassembler->handle);
+	free(disassembler);
+}
+
+static void describe_x86(csh handle, const cs_insn *decoded, struct instruction *instruction)
+{
+	if (cs_insn_group(handle, decoded, CS_GRP_CALL))
+		instruction->flow = FLOW_CALL;
+	else if (cs_insn_group(handle, decoded, CS_GRP_RET))
+		instruction->flow = FLOW_RETURN;
+	else if (decoded->id == X86_INS_JMP || decoded->id == X86_INS_LJMP)
+		instruction->flow = FLOW_JUMP;
+	else if (cs_insn_group(handle, decoded, CS_GRP_JUMP) || cs_insn_group(handle, decoded, CS_GRP_BRANCH_RELATIVE))
+		instruction->flow = FLOW_CONDITIONAL_JUMP;
+
+	const cs_x86 *detail = &decoded->detail->x86;
+	for (const cs_x86_op *operand = detail->operands; operand < detail->operands + detail->op_count; operand++) {
+		if (operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RIP) {
+			instruction->has_reference = true;
+			instruction->reference = decoded->address + decoded->size + operand->mem.disp;
+		} else if (operand->type == X86_OP_IMM && instruction->flow != FLOW_NEXT &&
+			   instruction->flow != FLOW_RETURN) {
+			instruction->has_target = true;
+			instruction->target = operand->imm;
+		}
+	}
+}
+
+static void describe_arm64(const cs_insn *decoded, struct instruction *instruction)
+{
+	const cs_arm64 *detail = &decoded->detail->arm64;
+	switch (decoded->id) {
+	case ARM64_INS_BL:
+	case ARM64_INS_BLR:
+		instruction->flow = FLOW_CALL;
+		break;
+	case ARM64_INS_RET:
+		instruction->flow = FLOW_RETURN;
+		return;
+	case ARM64_INS_B:
+	case ARM64_INS_BR:
+		instruction->flow = strchr(decoded->mnemonic, '.') ? FLOW_CONDITIONAL_JUMP : FLOW_JUMP;
+		break;
+	case ARM64_INS_CBZ:
+	case ARM64_INS_CBNZ:
+	case ARM64_INS_TBZ:
+	case ARM64_INS_TBNZ:
+		instruction->flow = FLOW_CONDITIONAL_JUMP;
+		break;
+	default:
+		return;
+	}
+	if (detail->op_count && detail->operands[detail->op_count - 1].type == ARM64_OP_IMM) {
+		instruction->has_target = true;
+		instruction->target = detail->operands[detail->op_count - 1].imm;
+	}
+}
+
+/*
+ * The size of a VEX or EVEX instruction, or 0 for any other. capstone lacks part of AVX-512, which the C library's
+ * string functions use, and sizes wrongly some that it has; one wrong size would garble all that follows.
+ */
+static size_t vector_instruction_size(struct span code)
+{
+	struct cursor cursor = cursor_over(code.data, code.size, false);
+	uint8_t prefix = cursor_u8(&cursor), first = cursor_u8(&cursor);
+	if (prefix != 0xc5 && prefix != 0xc4 && prefix != 0x62)
+		return 0;
+	unsigned map = prefix == 0xc5 ? 1 : first & 7;
+	cursor_skip(&cursor, prefix == 0x62 ? 2 : prefix == 0xc4);
+	uint8_t opcode = cursor_u8(&cursor);
+	if (map == 1 && opcode == 0x77) /* vzeroupper has no operands */
+		return cursor_position(&cursor);
+
+	uint8_t modrm = cursor_u8(&cursor);
+	unsigned mode = modrm >> 6, base = modrm & 7;
+	if (mode != 3 && base == 4)
+		base = cursor_u8(&cursor) & 7;
+	cursor_skip(&cursor, mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0);
+	bool immediate = (opcode >= 0x70 && opcode <= 0x73) || opcode == 0xc2 || (opcode >= 0xc4 && opcode <= 0xc6);
+	cursor_skip(&cursor, map == 3 || (map == 1 && immediate));
+	return cursor_ok(&cursor) ? cursor_position(&cursor) : 0;
+}
+
+static void describe_unknown(struct span bytes, struct instruction *instruction)
+{
+	instruction->size = bytes.size;
+	strcpy(instruction->mnemonic, "(unknown)");
+	char *next = instruction->operands;
+	for (size_t i = 0; i < bytes.size; i++)
+		next += sprintf(next, i ? " %02x" : "%02x", bytes.data[i]);
+}
+
+bool disassembler_decode(struct disassembler *disassembler, struct span code, uint64_t address,
+			 struct instruction *instruction)
+{
+	if (!code.size)
+		return false;
+	*instruction = (struct instruction){ 0 };
+	const struct arch *arch = disassembler->arch;
+	size_t size = arch->id == ARCH_X86_64 ? vector_instruction_size(code) : is_x86(arch) ? 0 : MIN(code.size, 4);
+	cs_insn *decoded = disassembler->decoded;
+	struct span rest = code;
+	if (!cs_disasm_iter(disassembler->handle, &rest.data, &rest.size, &address, decoded) ||
+	    (size && size != decoded->size)) {
+		describe_unknown((struct span){ code.data, MAX(size, 1) }, instruction);
+		return true;
+	}
+	instruction->size = decoded->size;
+	snprintf(instruction->mnemonic, sizeof(instruction->mnemonic), "%s", decoded->mnemonic);
+	snprintf(instruction->operands, sizeof(instruction->operands), "%s", decoded->op_str);
+	if (is_x86(arch))
+		describe_x86(disassembler->handle, decoded, instruction);
+	else
+		describe_arm64(decoded, instruction);
+	return true;
+}
