@@ -1,22 +1,41 @@
-/* The formats of a recording's tracepoints, and the text of their payloads. */
+/*
+ * The formats of a recording's tracepoints, and the text of their payloads.
+ *
+ * libtraceevent parses a format once, and it is then compiled into a printer that any thread can run. The few
+ * formats that do not compile (network addresses, bitmaps, C statements) are printed by the library, under a lock.
+ */
 #pragma once
 
 #include "util/base/outbuf.h"
+#include "util/tracepoint/field.h"
+#include "util/tracepoint/printer.h"
 
 struct tracepoint_formats;
 struct tracepoint;
 
-/* Names a kernel address for %ps and %pS, or gives NULL. Called from any thread. */
-typedef const char *kernel_symbolizer(void *context, uint64_t address, uint64_t *offset);
-
+/* `symbolize` may be NULL. Loading and finding are thread-safe, and a tracepoint lasts as long as its formats. */
 struct tracepoint_formats *tracepoint_formats_new(kernel_symbolizer *symbolize, void *context);
 void tracepoint_formats_free(struct tracepoint_formats *formats);
-/* Adds the formats in perf.data's tracing data. */
+DEFINE_AUTO(tracepoint_formats_free, struct tracepoint_formats *)
+
+/* Adds the formats in perf.data's tracing data. After an error, those before the damage have been added. */
 struct error *tracepoint_formats_load(struct tracepoint_formats *formats, struct span tracing_data) MUST_CHECK;
+/* Adds the format of the running kernel's "SYSTEM:NAME". */
+struct error *tracepoint_formats_load_live(struct tracepoint_formats *formats, const char *event,
+					   const struct tracepoint **tracepoint) MUST_CHECK;
 /* The tracepoint whose id is an attr's config, or NULL. */
 const struct tracepoint *tracepoint_formats_find(struct tracepoint_formats *formats, uint64_t id);
 
 /* "sched:sched_switch" */
 const char *tracepoint_name(const struct tracepoint *tracepoint);
+uint64_t tracepoint_id(const struct tracepoint *tracepoint);
+/* The event's own fields in order, without the common_ ones. */
+const struct tracepoint_field *tracepoint_fields(const struct tracepoint *tracepoint, size_t *count);
+/* Any field, or NULL. */
+const struct tracepoint_field *tracepoint_find_field(const struct tracepoint *tracepoint, const char *name);
+
 /* Appends a sample's raw data as the format prints it, safe for a terminal. Thread-safe. */
 void tracepoint_print(const struct tracepoint *tracepoint, struct span raw, struct outbuf *out);
+/* The same through libtraceevent alone, which the compiled printers are tested against. */
+void tracepoint_print_interpreted(const struct tracepoint *tracepoint, struct span raw, struct outbuf *out);
+bool tracepoint_is_compiled(const struct tracepoint *tracepoint);

@@ -1,0 +1,32 @@
+/*
+ * The arguments of a print format, compiled from libtraceevent's parse tree.
+ *
+ * The library evaluates that tree by comparing strings, caches into it while it does, and treats every number as
+ * unsigned and 64 bits wide. A compiled expression is immutable, stays inside the sample, and follows C's types as
+ * the kernel did, so that `REC->ret < 0` can be true.
+ */
+#pragma once
+
+#include "util/base/arena.h"
+#include "util/base/outbuf.h"
+#include "util/tracepoint/field.h"
+
+struct tep_print_arg;
+struct expression;
+
+struct expression_scope {
+	struct arena *arena;
+	const struct tracepoint_field *fields;
+	size_t field_count;
+	unsigned long_size;
+};
+
+/* Each gives NULL for what only the library can evaluate. */
+const struct expression *expression_compile_number(const struct expression_scope *scope,
+						   const struct tep_print_arg *argument);
+const struct expression *expression_compile_text(const struct expression_scope *scope,
+						 const struct tep_print_arg *argument);
+
+uint64_t expression_number(const struct expression *expression, struct span raw);
+/* Appends at most `limit` bytes of the text, escaped for a terminal. False for a string that the kernel lacked. */
+bool expression_text(const struct expression *expression, struct span raw, size_t limit, struct outbuf *out);

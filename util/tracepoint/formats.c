@@ -1,0 +1,292 @@
+#include "util/tracepoint/formats.h"
+
+#include <event-parse.h>
+
+#include "util/base/hash.h"
+#include "util/base/text.h"
+#include "util/tracepoint/tracefs.h"
+#include "util/tracepoint/tracing_data.h"
+
+enum {
+	LARGEST_SAMPLE = UINT16_MAX + 1,
+	/* The library checks no bounds. A field, the array that it points at and that array's length each reach this
+	 * far. */
+	INTERPRETER_REACH = 4 * LARGEST_SAMPLE,
+	/* The parser recurses for each operator. The kernel's longest formats have about 20 kB. */
+	LARGEST_FORMAT = 128 * 1024,
+};
+
+struct tracepoint {
+	struct tracepoint_formats *formats;
+	struct tep_event *event;
+	const char *name;
+	const struct tracepoint_field *fields; /* the common ones first */
+	size_t field_count, common_count;
+	const struct printer *printer; /* NULL if the format did not compile */
+};
+
+struct tracepoint_formats {
+	struct kernel_names names;
+	pthread_mutex_t lock; /* over what follows */
+	struct tep_handle *library;
+	struct intmap by_id;
+	struct arena arena;
+	uint8_t *padded_sample; /* zeroed between uses */
+	bool has_live_strings;
+};
+
+/* The library's tokenizer keeps its state in globals. */
+static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static char *resolve_function(void *context, unsigned long long *address, char **module)
+{
+	const struct kernel_names *names = context;
+	uint64_t offset;
+	const char *name = names->symbolize ? names->symbolize(names->context, *address, &offset) : NULL;
+	if (name)
+		*address -= offset;
+	*module = NULL;
+	return (char *)name;
+}
+
+struct tracepoint_formats *tracepoint_formats_new(kernel_symbolizer *symbolize, void *context)
+{
+	struct tracepoint_formats *formats = xnew(struct tracepoint_formats);
+	formats->names = (struct kernel_names){ symbolize, context };
+	pthread_mutex_init(&formats->lock, NULL);
+	formats->library = tep_alloc();
+	if (!formats->library || tep_set_function_resolver(formats->library, resolve_function, &formats->names))
+		die("out of memory");
+	enum tep_endian host = tep_is_bigendian() ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN;
+	tep_set_local_bigendian(formats->library, host);
+	tep_set_file_bigendian(formats->library, host);
+	tep_set_long_size(formats->library, sizeof(long));
+	return formats;
+}
+
+void tracepoint_formats_free(struct tracepoint_formats *formats)
+{
+	if (!formats)
+		return;
+	tep_reset_function_resolver(formats->library);
+	tep_free(formats->library);
+	intmap_deinit(&formats->by_id);
+	arena_deinit(&formats->arena);
+	pthread_mutex_destroy(&formats->lock);
+	free(formats->padded_sample);
+	free(formats);
+}
+
+/* libtraceevent 1.7 lacks __print_dynamic_array(FIELD, SIZE), so spell it out as the kernel's macro does. */
+static void expand_dynamic_arrays(const char *text, struct outbuf *expanded)
+{
+	static const char macro[] = "__print_dynamic_array(";
+	for (const char *call; (call = strstr(text, macro));) {
+		const char *field = call + strlen(macro);
+		int field_length = (int)strcspn(field, ",)");
+		const char *size = field + field_length + (field[field_length] == ',');
+		int size_length = (int)strcspn(size, "()");
+		if (size[size_length] == '(') /* sizeof(TYPE) */
+			size_length = (int)(strchrnul(size, ')') - size) + (strchr(size, ')') != NULL);
+		outbuf_bytes(expanded, text, call - text);
+		outbuf_printf(expanded,
+			      "__print_array(__get_dynamic_array(%.*s), __get_dynamic_array_len(%.*s) / %.*s, %.*s",
+			      field_length, field, field_length, field, size_length, size, size_length, size);
+		text = size + size_length;
+	}
+	outbuf_string(expanded, text);
+}
+
+typedef VECTOR(struct tracepoint_field) field_vector;
+
+static bool add_fields(field_vector *fields, const struct tep_format_field *field, bool swap)
+{
+	for (; field; field = field->next) {
+		if ((unsigned)field->offset >= LARGEST_SAMPLE || (unsigned)field->size >= LARGEST_SAMPLE)
+			return false;
+		vector_push(fields, (struct tracepoint_field){
+					    .name = field->name,
+					    .type = field->type,
+					    .offset = field->offset,
+					    .size = field->size,
+					    .element_size = field->elementsize,
+					    .is_signed = field->flags & TEP_FIELD_IS_SIGNED,
+					    .is_pointer = field->flags & TEP_FIELD_IS_POINTER,
+					    .is_array = (field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC)) ||
+							!field->size,
+					    .is_string = field->flags & TEP_FIELD_IS_STRING,
+					    .is_dynamic = field->flags & TEP_FIELD_IS_DYNAMIC,
+					    .is_relative = field->flags & TEP_FIELD_IS_RELATIVE,
+					    .swap = swap,
+				    });
+	}
+	return true;
+}
+
+static struct tep_event *parse_format(struct tep_handle *library, const char *system, struct span text)
+{
+	if (text.size > LARGEST_FORMAT)
+		return NULL;
+	auto_free char *original = xstrndup((const char *)text.data, text.size);
+	CLEANUP(outbuf_deinit) struct outbuf expanded = { 0 };
+	expand_dynamic_arrays(original, &expanded);
+
+	LOCK_SCOPE(&parser_lock);
+	tep_set_loglevel(TEP_LOG_NONE);
+	struct tep_event *event = NULL;
+	/* An event whose print format is beyond the parser still comes back, with its fields. */
+	tep_parse_format(library, &event, outbuf_cstring(&expanded), expanded.size, system);
+	return event;
+}
+
+/* The first format for an id stays: samples may already be printing through it. */
+static const struct tracepoint *add_format(struct tracepoint_formats *formats, const char *system, struct span text)
+{
+	struct tep_handle *library = formats->library;
+	struct tep_event *event = parse_format(library, system, text);
+	if (!event)
+		return NULL;
+	const struct tracepoint *known = intmap_get(&formats->by_id, event->id);
+	if (known)
+		return known;
+
+	auto_vector field_vector fields = { 0 };
+	bool swap = tep_is_file_bigendian(library) != tep_is_local_bigendian(library);
+	if (!add_fields(&fields, event->format.common_fields, swap))
+		return NULL;
+	size_t common_count = fields.count;
+	if (!add_fields(&fields, event->format.fields, swap) || !fields.count)
+		return NULL;
+
+	struct tracepoint *tracepoint = arena_new(&formats->arena, struct tracepoint);
+	*tracepoint = (struct tracepoint){
+		.formats = formats,
+		.event = event,
+		.name = arena_printf(&formats->arena, "%s:%s", system, event->name),
+		.fields = arena_memdup(&formats->arena, fields.items, fields.count * sizeof(*fields.items)),
+		.field_count = fields.count,
+		.common_count = common_count,
+	};
+	struct expression_scope scope = { &formats->arena, tracepoint->fields, fields.count,
+					  tep_get_long_size(library) };
+	if (!(event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISBPRINT)) && event->print_fmt.format)
+		tracepoint->printer = printer_compile(&scope, event->print_fmt.format, event->print_fmt.args);
+	intmap_put(&formats->by_id, event->id)->pointer = tracepoint;
+	return tracepoint;
+}
+
+/* Each line is: 0xADDRESS : "TEXT" */
+static void add_constant_strings(struct tep_handle *library, struct span lines)
+{
+	auto_free char *copy = xstrndup(lines.size ? (const char *)lines.data : "", lines.size);
+	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
+		char *end;
+		uint64_t address = strtoull(line, &end, 16);
+		const char *quoted = text_after(end, " : ");
+		/* The library looks two characters behind the closing quote. */
+		if (quoted && strlen(quoted) >= strlen("\"ab\""))
+			tep_register_print_string(library, quoted, address);
+	}
+}
+
+struct error *tracepoint_formats_load(struct tracepoint_formats *formats, struct span tracing_data)
+{
+	CLEANUP(tracing_data_deinit) struct tracing_data data;
+	struct error *error = tracing_data_split(&data, tracing_data);
+	if (!data.formats.count)
+		return error;
+
+	LOCK_SCOPE(&formats->lock);
+	tep_set_file_bigendian(formats->library, data.big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	tep_set_long_size(formats->library, data.long_size);
+	add_constant_strings(formats->library, data.printk_formats);
+	vector_for_each(format, &data.formats)
+		if (!add_format(formats, format->system, format->text) && !error)
+			error = error_new("the format of a tracepoint in '%s' is damaged", format->system);
+	return error;
+}
+
+struct error *tracepoint_formats_load_live(struct tracepoint_formats *formats, const char *event,
+					   const struct tracepoint **tracepoint)
+{
+	CLEANUP(outbuf_deinit) struct outbuf text = { 0 };
+	TRY(tracefs_format_text(event, &text));
+	auto_free char *system = xstrndup(event, strcspn(event, ":"));
+
+	LOCK_SCOPE(&formats->lock);
+	*tracepoint = add_format(formats, system, (struct span){ (const uint8_t *)outbuf_cstring(&text), text.size });
+	if (!*tracepoint)
+		return error_new("cannot understand the format of tracepoint '%s'", event);
+	if (!(*tracepoint)->printer && !formats->has_live_strings) {
+		text.size = 0;
+		error_discard(tracefs_read("printk_formats", &text));
+		add_constant_strings(formats->library, (struct span){ (const uint8_t *)text.data, text.size });
+		formats->has_live_strings = true;
+	}
+	return NULL;
+}
+
+const struct tracepoint *tracepoint_formats_find(struct tracepoint_formats *formats, uint64_t id)
+{
+	LOCK_SCOPE(&formats->lock);
+	return intmap_get(&formats->by_id, id);
+}
+
+const char *tracepoint_name(const struct tracepoint *tracepoint)
+{
+	return tracepoint->name;
+}
+
+uint64_t tracepoint_id(const struct tracepoint *tracepoint)
+{
+	return tracepoint->event->id;
+}
+
+const struct tracepoint_field *tracepoint_fields(const struct tracepoint *tracepoint, size_t *count)
+{
+	*count = tracepoint->field_count - tracepoint->common_count;
+	return tracepoint->fields + tracepoint->common_count;
+}
+
+const struct tracepoint_field *tracepoint_find_field(const struct tracepoint *tracepoint, const char *name)
+{
+	return tracepoint_field_among(tracepoint->fields, tracepoint->field_count, name);
+}
+
+bool tracepoint_is_compiled(const struct tracepoint *tracepoint)
+{
+	return tracepoint->printer != NULL;
+}
+
+void tracepoint_print_interpreted(const struct tracepoint *tracepoint, struct span raw, struct outbuf *out)
+{
+	struct tracepoint_formats *formats = tracepoint->formats;
+	const struct tracepoint_field *type = tracepoint_find_field(tracepoint, "common_type");
+	/* The library picks the format by this field, and a damaged sample must not pick another. */
+	if (!type || raw.size > LARGEST_SAMPLE || tracepoint_field_number(type, raw) != tracepoint_id(tracepoint)) {
+		outbuf_string(out, "[damaged sample]");
+		return;
+	}
+
+	LOCK_SCOPE(&formats->lock);
+	if (!formats->padded_sample)
+		formats->padded_sample = xcalloc(INTERPRETER_REACH, 1);
+	struct tep_record record = { .data = formats->padded_sample, .size = (int)raw.size };
+	if (raw.size)
+		memcpy(record.data, raw.data, raw.size);
+	struct trace_seq text;
+	trace_seq_init(&text);
+	tep_print_event(formats->library, &text, &record, "%s", TEP_PRINT_INFO);
+	if (text.buffer)
+		outbuf_text_n(out, text.buffer, strnlen(text.buffer, text.len));
+	trace_seq_destroy(&text);
+	memset(record.data, 0, raw.size);
+}
+
+void tracepoint_print(const struct tracepoint *tracepoint, struct span raw, struct outbuf *out)
+{
+	if (likely(tracepoint->printer))
+		printer_run(tracepoint->printer, raw, &tracepoint->formats->names, out);
+	else
+		tracepoint_print_interpreted(tracepoint, raw, out);
+}
