@@ -1,0 +1,43 @@
+/*
+ * The threads of the traced machine, with their names and address spaces over time. One thread applies records in
+ * order while any number ask about any moment up to the last applied, so samples need no sorting to be resolved.
+ *
+ * A *moment* is a record's timestamp, or its serial number in a recording without timestamps.
+ */
+#pragma once
+
+#include "util/abi/record.h"
+#include "util/machine/space.h"
+
+#define MOMENT_LAST (UINT64_MAX - 1)
+
+/* A thread as it was for all moments in [from, until). */
+struct thread {
+	int32_t pid, tid, ppid;
+	const char *comm; /* never NULL; equal names have equal pointers; not escaped */
+	const struct address_space *user, *kernel;
+	const struct address_space *before_exec; /* where the user registers still point while execve runs */
+	uint64_t from, until;
+};
+
+struct machine;
+
+struct machine *machine_new(struct binaries *binaries);
+void machine_free(struct machine *machine);
+
+/* Gives the build id for later mappings of the path that carry none. */
+void machine_add_build_id(struct machine *machine, const char *path, const struct build_id *build_id);
+/* Whether machine_apply() has a use for records of the type. */
+bool machine_wants(uint32_t record_type);
+/* Moments must not fall from one call to the next. */
+void machine_apply(struct machine *machine, const struct record_header *record, uint64_t moment);
+
+/* `pid` may be -1 if only the tid is known. A thread that was never announced is named ":TID". */
+struct thread machine_thread(struct machine *machine, int32_t pid, int32_t tid, uint64_t moment);
+/* Changes whenever a record is applied, which may end the validity of an earlier answer. */
+uint64_t machine_generation(const struct machine *machine);
+/* The kernel's own binary, or NULL while no record has mapped it. */
+struct binary *machine_kernel(struct machine *machine);
+/* Calls `visit` on each thread in its last state, by rising tid. */
+void machine_for_each_thread(struct machine *machine, void (*visit)(void *context, const struct thread *thread),
+			     void *context);

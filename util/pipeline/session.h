@@ -1,0 +1,53 @@
+/* A recording, with everything that is needed to make sense of its samples. */
+#pragma once
+
+#include "util/pipeline/filter.h"
+#include "util/tracepoint/formats.h"
+
+struct session_options {
+	const char *input; /* NULL: standard input if that is a pipe, else perf.data */
+	int input_fd;	   /* if above 0, read this instead, and call it `input` */
+	struct binary_search_options search;
+	struct filter_options filter;
+	bool inlines;  /* for the sinks: whether to show inlined functions */
+	int max_stack; /* frames to keep of each stack, before inlines; 0 keeps all */
+};
+
+#define SESSION_DEFAULTS                                                                                               \
+	{                                                                                                              \
+		.search.demangle = true, .inlines = true                                                               \
+	}
+
+/*
+ * The options that every reading command shares: -i, -f, -v, --symfs, -k, --inline, --max-stack and the like, and
+ * the filters (-c, -d, -S, -C, --pid, --tid, --time). Put OPT_INCLUDE(table.specs) last in a table, so that the
+ * command's own letters and names win.
+ */
+struct session_option_table {
+	struct option_spec specs[48];
+};
+
+struct session_option_table session_option_table(struct session_options *options);
+
+/* What was seen of one event, whatever the filters. */
+struct event_counts {
+	uint64_t samples, lost;
+};
+
+struct session {
+	struct session_options options;
+	struct recording *recording;
+	struct binaries *binaries;
+	struct machine *machine;
+	struct sites *sites;
+	struct tracepoint_formats *formats;
+	struct filter filter;
+
+	/* Complete once the pipeline has run. */
+	struct event_counts *counts; /* by event index */
+	uint64_t lost;		     /* samples and other records that the kernel dropped */
+};
+
+struct error *session_open(const struct session_options *options, struct session **session) MUST_CHECK;
+void session_close(struct session *session);
+DEFINE_AUTO(session_close, struct session *)
