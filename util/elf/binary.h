@@ -13,6 +13,7 @@
 
 #include "util/abi/build_id.h"
 #include "util/base/error.h"
+#include "util/base/vector.h"
 
 enum binary_kind {
 	BINARY_FILE,
@@ -30,7 +31,7 @@ struct binary_identity {
 	const char *path; /* "[kernel.kallsyms]" for the kernel */
 	struct build_id build_id;
 	uint64_t device, inode, inode_generation; /* 0 where unknown; they tell rebuilt files apart */
-	int32_t pid;				  /* BINARY_JIT */
+	int32_t pid;				  /* BINARY_JIT; for a file, a process that mapped it, or 0 */
 	uint64_t start, size;			  /* where the kernel, a module or a kernel symbol lay */
 	const char *reference_symbol;		  /* BINARY_KERNEL: a symbol such as _text, or NULL, */
 	uint64_t reference_address;		  /* and its address, which gives the KASLR slide */
@@ -46,6 +47,9 @@ struct binary_search_options {
 	bool force; /* use JIT maps that belong to other users */
 	/* From the recording's header, or NULL: where no build id is known, they tell whether it is foreign. */
 	const char *hostname, *os_release, *arch;
+	int64_t written;     /* when the recording was last written, in seconds, or 0 if it is still being made */
+	const char *archive; /* the folder into which an archive was unpacked, or NULL */
+	bool offline;	     /* never wait for a debuginfod server */
 };
 
 /* Data that higher layers keep per binary. */
@@ -75,6 +79,10 @@ void binaries_free(struct binaries *binaries);
 /* The one binary with this identity. Its strings are copied. */
 struct binary *binaries_get(struct binaries *binaries, const struct binary_identity *identity);
 
+/* Appends every binary made so far, in order of first sight. */
+typedef VECTOR(struct binary *) binary_vector;
+void binaries_list(struct binaries *binaries, binary_vector *list);
+
 /* The path for script's dso field: the recorded one, or the file given with -k. */
 const char *binary_long_name(struct binary *binary);
 /* Reads the symbols now, so that a later look-up does not wait. */
@@ -85,6 +93,20 @@ const struct symbol *binary_find_symbol(struct binary *binary, uint64_t offset);
 const char *binary_symbol_name(struct binary *binary, const struct symbol *symbol);
 /* Why the binary has no names, with the fix, or NULL. */
 const char *binary_problem(struct binary *binary);
+
+/* The name as binary_symbol_name() would show it, for the caller to free, or NULL if that is the name as it is. */
+char *binary_demangle(const struct binary *binary, const char *name);
+/* All the symbols, in no promised order. */
+const struct symbol *binary_symbols(struct binary *binary, size_t *count);
+
+/* The file that ran (for the kernel, its vmlinux), or NULL. See util/elf/image.h. */
+struct elf_image *binary_image(struct binary *binary);
+/* The file with its debug data, which may be the same one, or NULL. Finding it can mean a download. */
+struct elf_image *binary_debug_image(struct binary *binary);
+/* The file of debug data that this one shares with others through dwz, or NULL. */
+struct elf_image *binary_shared_debug_image(struct binary *binary);
+/* The text file that the names came from (kallsyms or a JIT map), or NULL. */
+const char *binary_symbol_list_path(struct binary *binary);
 
 /* The address that the ELF file and its DWARF use for the offset. */
 bool binary_link_address(struct binary *binary, uint64_t offset, uint64_t *address);
