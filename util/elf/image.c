@@ -119,11 +119,16 @@ static bool is_packed_module(const char *path)
 	return text_ends_with(path, ".ko.gz") || text_ends_with(path, ".ko.xz") || text_ends_with(path, ".ko.zst");
 }
 
+Elf *elf_begin_file(int fd, const char *path)
+{
+	return is_packed_module(path) ? dwelf_elf_begin(fd) : elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+}
+
 struct error *elf_image_from_fd(int fd, const char *path, struct elf_image **image)
 {
 	AUTO(elf_image_close) struct elf_image *opened = image_new(path);
 	fstat(fd, &opened->status);
-	opened->elf = is_packed_module(path) ? dwelf_elf_begin(fd) : elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	opened->elf = elf_begin_file(fd, path);
 	TRY(read_headers(opened));
 	elf_cntl(opened->elf, ELF_C_FDDONE);
 	*image = take_pointer(opened);

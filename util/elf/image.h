@@ -48,6 +48,9 @@ struct error *elf_image_from_memory(void *buffer, size_t size, const char *name,
 void elf_image_close(struct elf_image *image);
 DEFINE_AUTO(elf_image_close, struct elf_image *)
 
+/* A further libelf handle on a file that is open as an image, which the caller may alter in memory. */
+Elf *elf_begin_file(int fd, const char *path);
+
 /* Each gives NULL unless the file holds the section's bytes. ".debug_x" also finds ".zdebug_x". */
 struct elf_section *elf_image_section(const struct elf_image *image, const char *name);
 struct elf_section *elf_image_section_of_type(const struct elf_image *image, uint32_t type);

@@ -1,0 +1,241 @@
+/* Three levels of index, each built when an address first falls in it: units, a unit's functions, a function's calls.
+ */
+#include "util/dwarf/source.h"
+
+#include <dwarf.h>
+
+#include "util/dwarf/lines.h"
+#include "util/dwarf/qualify.h"
+
+enum {
+	DEEPEST_NESTING = 1024
+};
+
+/* An inlined call. */
+struct call {
+	Dwarf_Die die;
+	uint32_t caller; /* the call that it lies in, or NO_ID */
+	uint32_t depth;	 /* 1 for a call made by the function itself */
+	const char *name;
+	const struct source_chain *without_lines;
+};
+
+struct function {
+	VECTOR(struct call) calls; /* callers first, so that the innermost wins in the index */
+	range_index calls_by_address;
+};
+
+enum search_depth {
+	NOT_SEARCHED,
+	SEARCHED_NAMESPACES, /* where nearly all functions are */
+	SEARCHED_EVERYWHERE, /* also in types and in other functions */
+};
+
+struct unit {
+	Dwarf_Die die;
+	Dwarf_Die full; /* in the .dwo file, if there is one */
+	enum search_depth searched;
+	struct intmap functions; /* by the entry's address */
+	range_index functions_by_address;
+	bool read_lines;
+	struct line_table lines;
+};
+
+struct source {
+	struct binary *binary;
+	struct debug_file *file;
+	pthread_mutex_t lock; /* for `file` and all below */
+	struct intmap units;  /* by the entry's address */
+	struct qualifier qualifier;
+	struct arena arena;
+	bool warned;
+};
+
+static void warn(struct source *source, const char *loss, struct error *error)
+{
+	if (!error)
+		return;
+	(source->warned ? log_verbose : log_warning)("%s lacks some %s: %s", source->binary->identity.path, loss,
+						     error->message);
+	source->warned = true;
+	error_free(error);
+}
+
+static void *source_new(struct binary *binary)
+{
+	struct elf_image *image = binary_debug_image(binary);
+	if (!image || !elf_image_section(image, ".debug_info"))
+		return NULL;
+	struct source *source = xnew(struct source);
+	source->qualifier.binary = source->binary = binary;
+	warn(source, "inlined functions and lines",
+	     debug_file_open(image, binary_shared_debug_image(binary), DEBUG_FUNCTIONS, &source->file));
+	return source;
+}
+
+static void unit_deinit(struct unit *unit)
+{
+	intmap_for_each(entry, &unit->functions) {
+		struct function *function = entry->pointer;
+		vector_deinit(&function->calls);
+		vector_deinit(&function->calls_by_address);
+	}
+	intmap_deinit(&unit->functions);
+	vector_deinit(&unit->functions_by_address);
+	line_table_deinit(&unit->lines);
+}
+
+static void source_free(void *data)
+{
+	struct source *source = data;
+	intmap_for_each(entry, &source->units)
+		unit_deinit(entry->pointer);
+	intmap_deinit(&source->units);
+	qualifier_deinit(&source->qualifier);
+	arena_deinit(&source->arena);
+	debug_file_close(source->file);
+	free(source);
+}
+
+static struct unit *unit_at(struct source *source, uint64_t address)
+{
+	Dwarf_Die die;
+	if (!debug_file_unit_at(source->file, address, &die))
+		return NULL;
+	struct intmap_entry *entry = intmap_put(&source->units, (uintptr_t)die.addr);
+	if (!entry->pointer) {
+		struct unit *unit = entry->pointer = arena_new(&source->arena, struct unit);
+		unit->die = die;
+		warn(source, "inlined functions", debug_file_full_unit(source->file, &unit->die, &unit->full));
+	}
+	return entry->pointer;
+}
+
+static void index_functions(struct source *source, struct unit *unit, Dwarf_Die *scope, int depth)
+{
+	Dwarf_Die child;
+	for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+		int tag = dwarf_tag(&child);
+		if (tag == DW_TAG_subprogram)
+			debug_file_add_ranges(source->file, &child, &unit->functions_by_address, (uintptr_t)child.addr);
+		bool enter = tag == DW_TAG_namespace || tag == DW_TAG_module ||
+			     (unit->searched == SEARCHED_EVERYWHERE && tag != DW_TAG_inlined_subroutine);
+		if (enter && depth < DEEPEST_NESTING)
+			index_functions(source, unit, &child, depth + 1);
+	}
+}
+
+static void index_calls(struct source *source, struct function *function, Dwarf_Die *scope, uint32_t caller, int depth)
+{
+	Dwarf_Die child;
+	for (int end = dwarf_child(scope, &child); !end && depth < DEEPEST_NESTING;
+	     end = dwarf_siblingof(&child, &child)) {
+		int tag = dwarf_tag(&child);
+		if (tag == DW_TAG_inlined_subroutine) {
+			uint32_t number = function->calls.count;
+			debug_file_add_ranges(source->file, &child, &function->calls_by_address, number);
+			vector_push(&function->calls,
+				    (struct call){ child, caller,
+						   caller == NO_ID ? 1 : function->calls.items[caller].depth + 1 });
+			index_calls(source, function, &child, number, depth + 1);
+		} else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
+			index_calls(source, function, &child, caller, depth + 1);
+		}
+	}
+}
+
+static struct function *function_at(struct source *source, struct unit *unit, uint64_t address)
+{
+	const struct range *range;
+	while (!(range = range_index_find(&unit->functions_by_address, address))) {
+		if (unit->searched == SEARCHED_EVERYWHERE)
+			return NULL;
+		unit->searched++;
+		unit->functions_by_address.count = 0;
+		index_functions(source, unit, &unit->full, 0);
+		range_index_seal(&unit->functions_by_address);
+	}
+	struct intmap_entry *entry = intmap_put(&unit->functions, range->value);
+	if (!entry->pointer) {
+		struct function *function = entry->pointer = arena_new(&source->arena, struct function);
+		Dwarf_Die die = { .addr = (void *)range->value, .cu = unit->full.cu };
+		index_calls(source, function, &die, NO_ID, 0);
+		range_index_seal(&function->calls_by_address);
+	}
+	return entry->pointer;
+}
+
+static struct call *caller_of(struct function *function, const struct call *call)
+{
+	return call->caller == NO_ID ? NULL : &function->calls.items[call->caller];
+}
+
+static struct source_chain *chain_from(struct source *source, struct function *function, struct call *innermost,
+				       uint64_t unit_offset)
+{
+	uint32_t count = innermost ? innermost->depth + 1 : 1;
+	struct source_chain *chain = arena_zalloc(&source->arena, sizeof(*chain) + count * sizeof(*chain->frames));
+	chain->count = count;
+	struct source_frame *frame = chain->frames;
+	for (struct call *call = innermost; call; call = caller_of(function, call), frame++) {
+		if (!call->name)
+			call->name = qualifier_name(&source->qualifier, &call->die) ?: "??";
+		frame->function = call->name;
+		/* Offsets repeat from one .dwo file to the next. */
+		frame->instance = unit_offset << 32 | dwarf_cuoffset(&call->die);
+	}
+	return chain;
+}
+
+static uint64_t number_of(Dwarf_Die *die, unsigned attribute_name, uint64_t fallback)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+	return dwarf_formudata(dwarf_attr(die, attribute_name, &attribute), &number) ? fallback : number;
+}
+
+static struct source_chain *chain_with_lines(struct source *source, struct unit *unit, struct function *function,
+					     struct call *innermost, uint64_t address)
+{
+	if (!unit->read_lines)
+		warn(source, "lines", line_table_read(&unit->lines, source->file, &unit->die));
+	unit->read_lines = true;
+	const struct line_row *row = line_table_find(&unit->lines, address);
+	if (!row && !innermost)
+		return NULL;
+	struct source_chain *chain = chain_from(source, function, innermost, dwarf_dieoffset(&unit->die));
+	struct source_frame *frame = chain->frames;
+	if (row) {
+		frame->file = line_table_path(&unit->lines, row->file);
+		frame->line = row->line;
+	}
+	for (struct call *call = innermost; call; call = caller_of(function, call)) {
+		frame++;
+		frame->file = line_table_path(&unit->lines, number_of(&call->die, DW_AT_call_file, UINT64_MAX));
+		frame->line = number_of(&call->die, DW_AT_call_line, 0);
+	}
+	return chain;
+}
+
+const struct source_chain *source_find(struct binary *binary, uint64_t offset, enum source_detail detail)
+{
+	uint64_t address;
+	if (!binary_link_address(binary, offset, &address))
+		return NULL;
+	struct source *source = binary_attachment(binary, BINARY_SLOT_SOURCE, source_new, source_free);
+	if (!source || !source->file)
+		return NULL;
+
+	LOCK_SCOPE(&source->lock);
+	struct unit *unit = unit_at(source, address);
+	if (!unit)
+		return NULL;
+	struct function *function = function_at(source, unit, address);
+	const struct range *range = function ? range_index_find(&function->calls_by_address, address) : NULL;
+	struct call *innermost = range ? &function->calls.items[range->value] : NULL;
+	if (detail == SOURCE_LINES)
+		return chain_with_lines(source, unit, function, innermost, address);
+	if (innermost && !innermost->without_lines)
+		innermost->without_lines = chain_from(source, function, innermost, dwarf_dieoffset(&unit->die));
+	return innermost ? innermost->without_lines : NULL;
+}
