@@ -1,0 +1,11 @@
+/* The kernel refuses an event with a bare errno. These work out the real cause, and the command that fixes it. */
+#pragma once
+
+#include "util/live/event.h"
+
+struct error *open_refusal(const struct live_event *event, const struct target *target, const struct counter *failed,
+			   int number) MUST_CHECK;
+struct error *filter_refusal(const struct live_event *event, int number) MUST_CHECK;
+
+/* The value of a setting under /proc/sys/kernel, or `fallback`. */
+int64_t kernel_setting(const char *name, int64_t fallback);

@@ -1,0 +1,171 @@
+#include "util/live/target.h"
+
+#include <limits.h>
+#include <pwd.h>
+
+#include "util/base/file.h"
+#include "util/live/sysfs.h"
+
+static int compare_ids(const void *a, const void *b)
+{
+	return COMPARE(*(const int *)a, *(const int *)b);
+}
+
+void proc_list_tasks(pid_t pid, int_vector *ids)
+{
+	auto_free char *directory = pid ? xasprintf("/proc/%d/task", pid) : xstrdup("/proc");
+	CLEANUP(string_vector_deinit) string_vector names = { 0 };
+	error_discard(directory_list(directory, &names));
+	vector_for_each(name, &names) {
+		uint64_t id;
+		if (text_to_u64(*name, &id))
+			vector_push(ids, (int)id);
+	}
+	vector_sort(ids, compare_ids);
+}
+
+/* What follows the field's colon and tab, to the end of the file. */
+static const char *status_field(const char *status, const char *field)
+{
+	auto_free char *label = xasprintf("\n%s:\t", field);
+	const char *found = status ? strstr(status, label) : NULL;
+	return found ? found + strlen(label) : NULL;
+}
+
+int64_t proc_status_number(pid_t tid, const char *field)
+{
+	auto_free char *status = file_text("/proc/%d/status", tid);
+	const char *value = status_field(status, field);
+	return value ? strtoll(value, NULL, 10) : -1;
+}
+
+char *proc_comm(pid_t tid)
+{
+	auto_free char *path = xasprintf("/proc/%d/comm", tid);
+	CLEANUP(outbuf_deinit) struct outbuf text = { 0 };
+	if (error_discard(file_read(path, &text)) || !text.size)
+		return NULL;
+	return xstrndup(text.data, text.size - 1);
+}
+
+bool target_is_alive(const struct target *target)
+{
+	vector_for_each(thread, &target->threads) {
+		auto_free char *status = file_text("/proc/%d/status", thread->tid);
+		const char *state = status_field(status, "State");
+		if (thread->tid < 0 || (state && *state != 'Z' && *state != 'X'))
+			return true;
+	}
+	return false;
+}
+
+static void add_process(struct target *target, pid_t pid)
+{
+	auto_vector int_vector tids = { 0 };
+	proc_list_tasks(pid, &tids);
+	vector_for_each(tid, &tids)
+		vector_push(&target->threads, (struct target_thread){ pid, *tid });
+}
+
+static struct error *add_listed(struct target *target, const char *list, bool whole_processes)
+{
+	const char *kind = whole_processes ? "process" : "thread";
+	auto_vector int_vector ids = { 0 };
+	TRY(error_wrap(text_to_int_list(list, INT_MAX, &ids), "bad %s id", kind));
+	if (!ids.count)
+		return error_new("the list of %s ids is empty", kind);
+	vector_for_each(id, &ids) {
+		pid_t pid = (pid_t)proc_status_number(*id, "Tgid");
+		if (pid <= 0)
+			return error_new("there is no %s %d", kind, *id);
+		if (whole_processes)
+			add_process(target, pid);
+		else
+			vector_push(&target->threads, (struct target_thread){ pid, *id });
+	}
+	return NULL;
+}
+
+static struct error *add_user(struct target *target, const char *user)
+{
+	uint64_t uid;
+	if (!text_to_u64(user, &uid)) {
+		const struct passwd *entry = getpwnam(user);
+		if (!entry)
+			return error_new("there is no user '%s'", user);
+		uid = entry->pw_uid;
+	}
+	auto_vector int_vector pids = { 0 };
+	proc_list_tasks(0, &pids);
+	vector_for_each(pid, &pids)
+		if (*pid != getpid() && proc_status_number(*pid, "Uid") == (int64_t)uid)
+			add_process(target, *pid);
+	return target->threads.count ? NULL : error_new("user '%s' has no processes", user);
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+	const struct target_thread *left = a, *right = b;
+	return left->pid != right->pid ? COMPARE(left->pid, right->pid) : COMPARE(left->tid, right->tid);
+}
+
+static struct error *choose_tasks(struct target *target, const struct target_options *options)
+{
+	if (options->pids)
+		TRY(add_listed(target, options->pids, true));
+	if (options->tids)
+		TRY(add_listed(target, options->tids, false));
+	if (options->user)
+		TRY(add_user(target, options->user));
+
+	/* A thread that is named twice must not count twice. */
+	vector_sort(&target->threads, compare_threads);
+	size_t kept = 0;
+	vector_for_each(thread, &target->threads)
+		if (!kept || thread->tid != target->threads.items[kept - 1].tid)
+			target->threads.items[kept++] = *thread;
+	target->threads.count = kept;
+	return NULL;
+}
+
+static struct error *choose_cpus(struct target *target, const struct target_options *options)
+{
+	if (!options->cpus) {
+		if (options->any_cpu && target->kind != TARGET_SYSTEM)
+			vector_push(&target->cpus, -1);
+		else
+			sysfs_online_cpus(&target->cpus);
+		return NULL;
+	}
+	TRY(error_wrap(text_to_int_list(options->cpus, LARGEST_CPU, &target->cpus), "bad list of CPUs"));
+	auto_vector int_vector online = { 0 };
+	sysfs_online_cpus(&online);
+	vector_for_each(cpu, &target->cpus)
+		if (!cpus_contain(&online, *cpu))
+			return error_new("CPU %d is not online", *cpu);
+	return target->cpus.count ? NULL : error_new("the list of CPUs is empty");
+}
+
+struct error *target_init(struct target *target, const struct target_options *options, pid_t workload)
+{
+	*target = (struct target){ .inherit = !options->no_inherit };
+	if (options->pids || options->tids || options->user) {
+		if (options->all_cpus)
+			log_warning("-a is ignored, since particular tasks are named");
+		target->kind = TARGET_TASKS;
+		TRY(choose_tasks(target, options));
+	} else if (options->all_cpus || options->cpus || !workload) {
+		target->kind = TARGET_SYSTEM;
+		vector_push(&target->threads, (struct target_thread){ -1, -1 });
+	} else {
+		target->kind = TARGET_WORKLOAD;
+		vector_push(&target->threads, (struct target_thread){ workload, workload });
+	}
+	return choose_cpus(target, options);
+}
+
+void target_deinit(struct target *target)
+{
+	vector_deinit(&target->cpus);
+	vector_deinit(&target->threads);
+}
