@@ -1,4 +1,4 @@
-#include "util/annotate/disassembler.h"
+#include "util/elf/disassembler.h"
 
 #include <capstone/capstone.h>
 #include <stdio.h>
