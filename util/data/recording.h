@@ -14,7 +14,8 @@
 struct event {
 	struct event_attr attr;
 	const char *name;
-	uint32_t index; /* in the recording's `events` */
+	bool has_recorded_name; /* otherwise the name is made from the attr */
+	uint32_t index;		/* in the recording's `events` */
 	VECTOR(uint64_t) ids;
 	struct word_position time_position;
 
@@ -49,6 +50,7 @@ struct recording {
 	bool timed;
 	struct word_position id_position;
 	struct intmap events_by_id;
+	VECTOR(struct mapped_file *) files;
 	struct arena arena;
 	struct stream stream;
 };

@@ -29,7 +29,7 @@ void machine_free(struct machine *machine);
 void machine_add_build_id(struct machine *machine, const char *path, const struct build_id *build_id);
 /* Whether machine_apply() has a use for records of the type. */
 bool machine_wants(uint32_t record_type);
-/* Moments must not fall from one call to the next. */
+/* Give records in order. One that is older than the last change to its thread takes effect with that change. */
 void machine_apply(struct machine *machine, const struct record_header *record, uint64_t moment);
 
 /* `pid` may be -1 if only the tid is known. A thread that was never announced is named ":TID". */

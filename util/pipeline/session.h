@@ -46,6 +46,7 @@ struct session {
 	/* Complete once the pipeline has run. */
 	struct event_counts *counts; /* by event index */
 	uint64_t lost;		     /* samples and other records that the kernel dropped */
+	uint64_t damaged_samples;
 };
 
 struct error *session_open(const struct session_options *options, struct session **session) MUST_CHECK;

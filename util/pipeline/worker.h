@@ -52,3 +52,5 @@ void worker_deinit(struct worker *worker);
 /* Decodes the records, given as moments with pointers, and hands them to the sink. */
 struct sort_item;
 void worker_run_records(struct worker *worker, const struct sort_item *records, size_t count);
+/* Hands over the samples that were still waiting for later records. */
+void worker_end_records(struct worker *worker);

@@ -1,0 +1,240 @@
+#include "util/hist/profile.h"
+
+struct profile_index {
+	struct idtable entries, contexts;
+	struct interner traces;
+	struct arena stacks;
+	uint32_t last_context;
+	VECTOR(uint32_t) stack_scratch;
+	struct outbuf trace_scratch;
+};
+
+struct profile *profile_new(struct session *session, const struct profile_options *options)
+{
+	struct profile *profile = xnew(struct profile);
+	profile->session = session;
+	profile->options = *options;
+	profile->totals = xcalloc(session->recording->events.count, sizeof(*profile->totals));
+	profile->index = xnew(struct profile_index);
+	return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+	struct profile_index *index = profile->index;
+	idtable_deinit(&index->entries);
+	idtable_deinit(&index->contexts);
+	interner_deinit(&index->traces);
+	arena_deinit(&index->stacks);
+	vector_deinit(&index->stack_scratch);
+	outbuf_deinit(&index->trace_scratch);
+	free(index);
+	vector_deinit(&profile->entries);
+	vector_deinit(&profile->contexts);
+	free(profile->totals);
+	free(profile);
+}
+
+static inline bool same_context(const struct profile_context *a, const struct profile_context *b)
+{
+	return a->tid == b->tid && a->comm == b->comm && a->event == b->event && a->pid == b->pid && a->cpu == b->cpu &&
+	       a->time == b->time && a->period == b->period && a->trace == b->trace;
+}
+
+static inline uint32_t intern_context(struct profile *profile, const struct profile_context *context)
+{
+	uint64_t thread = (uint32_t)context->tid | (uint64_t)(uint32_t)context->cpu << 32;
+	uint64_t rest = (uintptr_t)context->comm + (uintptr_t)context->trace + ((uintptr_t)context->event << 20) +
+			context->time + context->period * 31;
+	struct idtable_search search = idtable_search(&profile->index->contexts, hash_pair(thread, rest));
+	for (uint32_t id; (id = idtable_next(&search)) != NO_ID;)
+		if (same_context(&profile->contexts.items[id], context))
+			return id;
+	idtable_add(&profile->index->contexts, &search, profile->contexts.count);
+	vector_push(&profile->contexts, *context);
+	return profile->contexts.count - 1;
+}
+
+/* It leaves out the context's index, which changes when profiles merge. */
+static inline uint32_t hash_sites(uint32_t site, const uint32_t *stack, uint32_t depth)
+{
+	return depth ? hash_bytes(stack, depth * sizeof(*stack)) + site : site;
+}
+
+static inline uint64_t hash_entry(const struct profile_entry *entry)
+{
+	return hash_word((uint64_t)entry->context << 32 | entry->hash);
+}
+
+/* Adds the sums to the entry with the same key. If there is none, gives the new one, whose stack is still borrowed. */
+static inline struct profile_entry *add_entry(struct profile *profile, const struct profile_entry *added)
+{
+	struct idtable_search search = idtable_search(&profile->index->entries, hash_entry(added));
+	for (uint32_t id; (id = idtable_next(&search)) != NO_ID;) {
+		struct profile_entry *entry = &profile->entries.items[id];
+		if (entry->site == added->site && entry->context == added->context && entry->depth == added->depth &&
+		    (!added->depth || memcmp(entry->stack, added->stack, added->depth * sizeof(*added->stack)) == 0)) {
+			entry->samples += added->samples;
+			entry->period += added->period;
+			entry->first = MIN(entry->first, added->first);
+			return NULL;
+		}
+	}
+	idtable_add(&profile->index->entries, &search, profile->entries.count);
+	vector_push(&profile->entries, *added);
+	return vector_last(&profile->entries);
+}
+
+static void keep_stack(struct profile *profile, struct profile_entry *entry)
+{
+	size_t size = entry->depth * sizeof(*entry->stack);
+	entry->stack = size ? arena_memdup(&profile->index->stacks, entry->stack, size) : NULL;
+}
+
+static const char *trace_text(struct profile *profile, const struct event *event, const struct sample *sample)
+{
+	struct outbuf *text = &profile->index->trace_scratch;
+	if (!event->tracepoint)
+		return NULL;
+	text->size = 0;
+	tracepoint_print(event->tracepoint, sample->raw, text);
+	return interner_string(&profile->index->traces, text->data, text->size);
+}
+
+void profile_add_sites(struct profile *profile, struct worker *worker, const struct sample *sample, uint32_t site,
+		       const uint32_t *stack, uint32_t depth, uint64_t period)
+{
+	const struct profile_options *options = &profile->options;
+	struct profile_context context = {
+		.event = worker->event,
+		.comm = worker->thread->comm,
+		.trace = options->by_trace ? trace_text(profile, worker->event, sample) : NULL,
+		.time = options->time_quantum ? sample->time - sample->time % options->time_quantum : 0,
+		.period = options->by_period ? sample->period : 0,
+		.pid = worker->thread->pid,
+		.tid = worker->thread->tid,
+		.cpu = options->by_cpu ? sample->cpu : 0,
+	};
+	uint32_t *last = &profile->index->last_context;
+	if (*last >= profile->contexts.count || !same_context(&profile->contexts.items[*last], &context))
+		*last = intern_context(profile, &context);
+	struct profile_entry added = { 1,     period, worker->moment, stack,
+				       depth, site,   *last,	      hash_sites(site, stack, depth) };
+	struct profile_entry *made = add_entry(profile, &added);
+	if (made)
+		keep_stack(profile, made);
+	profile->totals[worker->event->index].samples++;
+	profile->totals[worker->event->index].period += period;
+}
+
+void profile_add(struct profile *profile, struct worker *worker, const struct sample *sample)
+{
+	struct profile_index *index = profile->index;
+	struct stack stack = profile->options.stacks ? worker_stack(worker, sample) : (struct stack){ 0 };
+	vector_reserve(&index->stack_scratch, stack.count);
+	for (uint32_t i = 0; i < stack.count; i++)
+		index->stack_scratch.items[i] = stack.frames[i].site->id;
+	profile_add_sites(profile, worker, sample, worker_sample_site(worker, sample)->id, index->stack_scratch.items,
+			  stack.count, sample->period);
+}
+
+void profile_merge(struct profile *profile, struct profile *other)
+{
+	if (other->entries.count > profile->entries.count) {
+		struct profile larger = *other;
+		*other = *profile;
+		*profile = larger;
+	}
+	auto_free uint32_t *context_ids = xcalloc(other->contexts.count, sizeof(*context_ids));
+	for (size_t i = 0; i < other->contexts.count; i++) {
+		struct profile_context context = other->contexts.items[i];
+		if (context.trace)
+			context.trace = interner_string(&profile->index->traces, context.trace, strlen(context.trace));
+		context_ids[i] = intern_context(profile, &context);
+	}
+	vector_reserve(&profile->entries, profile->entries.count + other->entries.count);
+	vector_for_each(entry, &other->entries) {
+		entry->context = context_ids[entry->context];
+		add_entry(profile, entry);
+	}
+	arena_adopt(&profile->index->stacks, &other->index->stacks);
+	for (size_t i = 0; i < profile->session->recording->events.count; i++) {
+		profile->totals[i].samples += other->totals[i].samples;
+		profile->totals[i].period += other->totals[i].period;
+		profile->totals[i].excluded_samples += other->totals[i].excluded_samples;
+		profile->totals[i].excluded_period += other->totals[i].excluded_period;
+	}
+	profile_free(other);
+}
+
+static uint64_t scaled(uint64_t sum, unsigned numerator, unsigned denominator)
+{
+	return (uint64_t)((unsigned __int128)sum * numerator / denominator);
+}
+
+void profile_decay(struct profile *profile, unsigned numerator, unsigned denominator)
+{
+	/* Building it anew also frees the stacks and contexts that are gone. */
+	struct profile *old = profile_new(profile->session, &profile->options);
+	struct profile fresh = *old;
+	*old = *profile;
+	*profile = fresh;
+	vector_for_each(entry, &old->entries) {
+		struct profile_context context = old->contexts.items[entry->context];
+		entry->samples = scaled(entry->samples, numerator, denominator);
+		entry->period = scaled(entry->period, numerator, denominator);
+		if (!entry->period)
+			continue;
+		if (context.trace)
+			context.trace = interner_string(&profile->index->traces, context.trace, strlen(context.trace));
+		entry->context = intern_context(profile, &context);
+		keep_stack(profile, add_entry(profile, entry));
+		profile->totals[context.event->index].samples += entry->samples;
+		profile->totals[context.event->index].period += entry->period;
+	}
+	for (size_t i = 0; i < profile->session->recording->events.count; i++) {
+		profile->totals[i].excluded_samples = scaled(old->totals[i].excluded_samples, numerator, denominator);
+		profile->totals[i].excluded_period = scaled(old->totals[i].excluded_period, numerator, denominator);
+	}
+	profile_free(old);
+}
+
+static void *start_part(void *whole, struct worker *worker)
+{
+	return profile_new(worker->session, &((struct profile *)whole)->options);
+}
+
+static void add_sample(void *part, struct worker *worker, const struct sample *sample)
+{
+	profile_add(part, worker, sample);
+}
+
+static void add_excluded(void *part, struct worker *worker, const struct sample *sample)
+{
+	struct profile_total *total = &((struct profile *)part)->totals[worker->event->index];
+	total->excluded_samples++;
+	total->excluded_period += sample->period;
+}
+
+static void merge_part(void *whole, void *part)
+{
+	profile_merge(whole, part);
+}
+
+struct error *profile_read(struct session *session, const struct profile_options *options, struct profile **result)
+{
+	AUTO(profile_free) struct profile *profile = profile_new(session, options);
+	const struct sink sink = {
+		.order = SINK_ANY_ORDER,
+		.context = profile,
+		.start = start_part,
+		.sample = add_sample,
+		.excluded = add_excluded,
+		.finish = merge_part,
+		.needs_symbols = true,
+		.show_progress = true,
+	};
+	TRY(pipeline_run(session, &sink));
+	*result = take_pointer(profile);
+	return NULL;
+}

@@ -1,0 +1,125 @@
+#include "util/machine/mapped.h"
+
+#include <stdio.h>
+
+#include "util/base/text.h"
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+
+void build_id_table_set(struct build_id_table *table, const char *path, const struct build_id *id)
+{
+	uint32_t index = interner_add(&table->paths, path, strlen(path));
+	vector_extend_to(&table->ids, index + 1);
+	table->ids.items[index] = *id;
+}
+
+void build_id_table_deinit(struct build_id_table *table)
+{
+	interner_deinit(&table->paths);
+	vector_deinit(&table->ids);
+}
+
+static bool is_fileless(const char *path)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+						"[stack", "[heap]",    "[anon:" };
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (text_after(path, prefixes[i]))
+			return true;
+	return !*path;
+}
+
+static bool identify_kernel_part(const struct mmap_fields *fields, struct binary_identity *identity,
+				 struct mapping *mapping)
+{
+	const char *reference = text_after(fields->path, KERNEL_NAME);
+	if (reference) {
+		identity->kind = BINARY_KERNEL;
+		identity->path = KERNEL_NAME;
+		identity->reference_symbol = *reference && fields->pgoff ? reference : NULL;
+		identity->reference_address = fields->pgoff;
+		/* A recorder that may not see kernel addresses leaves the range empty. */
+		if (!fields->start && !fields->length)
+			mapping->end = UINT64_MAX;
+	} else if (fields->path[0] == '/' || fields->path[0] == '[') {
+		identity->kind = BINARY_MODULE;
+	} else {
+		return false;
+	}
+	identity->start = mapping->start;
+	identity->size = mapping->end - mapping->start;
+	return true;
+}
+
+static void identify_user_part(const struct mmap_fields *fields, struct binary_identity *identity,
+			       struct mapping *mapping, char *jit_path, size_t jit_path_size)
+{
+	if (is_fileless(fields->path) && fields->executable) {
+		snprintf(jit_path, jit_path_size, "/tmp/perf-%d.map", fields->pid);
+		*identity = (struct binary_identity){ .kind = BINARY_JIT, .path = jit_path, .pid = fields->pid };
+	} else if (is_fileless(fields->path)) {
+		*identity = (struct binary_identity){ .kind = BINARY_NO_CODE, .path = fields->path };
+	} else if (text_equal(fields->path, "[vdso]")) {
+		/* Old kernels give the vdso's address as its offset. */
+		identity->kind = BINARY_VDSO;
+		mapping->bias = fields->start;
+	} else {
+		identity->kind = BINARY_FILE;
+		identity->device = fields->device;
+		identity->inode = fields->inode;
+		identity->inode_generation = fields->inode_generation;
+		mapping->bias = fields->start - fields->pgoff;
+	}
+}
+
+static uint64_t range_end(uint64_t start, uint64_t length)
+{
+	return start + MIN(length, UINT64_MAX - start);
+}
+
+static bool mapping_from_ksymbol(const struct record_ksymbol *symbol, struct binaries *binaries,
+				 struct mapping *mapping)
+{
+	if (symbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+		return false;
+	struct binary_identity identity = {
+		.kind = BINARY_KERNEL_SYMBOL,
+		.path = symbol->name,
+		.start = symbol->address,
+		.size = symbol->length,
+	};
+	*mapping = (struct mapping){
+		.start = symbol->address,
+		.end = range_end(symbol->address, symbol->length),
+		.binary = binaries_get(binaries, &identity),
+		.executable = true,
+	};
+	return true;
+}
+
+bool mapping_from_record(const struct record_header *record, struct binaries *binaries,
+			 const struct build_id_table *build_ids, struct mapping *mapping)
+{
+	if (record->type == PERF_RECORD_KSYMBOL)
+		return mapping_from_ksymbol((const void *)record, binaries, mapping);
+	struct mmap_fields fields = record_mmap_fields(record);
+	struct binary_identity identity = { .path = fields.path, .build_id = fields.build_id };
+	*mapping = (struct mapping){
+		.start = fields.start,
+		.end = range_end(fields.start, fields.length),
+		.executable = fields.executable,
+	};
+	char jit_path[32];
+	unsigned cpumode = record_cpumode(record);
+	if (cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER)
+		return false;
+	if (cpumode != PERF_RECORD_MISC_KERNEL)
+		identify_user_part(&fields, &identity, mapping, jit_path, sizeof(jit_path));
+	else if (!identify_kernel_part(&fields, &identity, mapping))
+		return false;
+	uint32_t listed = interner_find(&build_ids->paths, identity.path, strlen(identity.path));
+	if (!identity.build_id.size && listed != NO_ID)
+		identity.build_id = build_ids->ids.items[listed];
+	mapping->binary = binaries_get(binaries, &identity);
+	return true;
+}

@@ -1,0 +1,238 @@
+#include "util/pipeline/worker.h"
+
+#include "util/base/sort.h"
+#include "util/pipeline/deferred.h"
+#include "util/pipeline/pipeline.h"
+#include "util/pipeline/stack.h"
+
+enum {
+	THREAD_CACHE_SIZE = 1 << 9,
+	SITE_CACHE_SIZE = 1 << 14,
+	PREFETCH_DISTANCE = 8,
+	/* Text beyond this is written out at once, so that deep stacks need no more memory than shallow ones. */
+	MOST_HELD_TEXT = 4 << 20,
+};
+
+struct cached_thread {
+	struct thread thread;
+	int32_t asked_pid;
+	bool passes_filter;
+	uint64_t generation;
+};
+
+struct cached_site {
+	uint64_t address;
+	uintptr_t space_and_mode;
+	struct site *site;
+};
+
+struct worker_caches {
+	struct cached_thread threads[THREAD_CACHE_SIZE];
+	struct cached_site sites[SITE_CACHE_SIZE];
+	uint64_t generation;
+
+	/* Decoding leaves alone what the event lacks, so this is made ready again only when the event changes. */
+	struct sample sample;
+	const struct event *sample_event;
+
+	uint64_t *sample_counts; /* by event index */
+	uint64_t damaged_count;
+	struct intmap counter_totals;
+	struct deferred_chains deferred;
+};
+
+void worker_init(struct worker *worker, struct pipeline *pipeline, struct session *session)
+{
+	*worker = (struct worker){ .session = session, .pipeline = pipeline, .caches = xnew(struct worker_caches) };
+	worker->caches->sample_counts = xcalloc(session->recording->events.count + 8, sizeof(uint64_t));
+	worker->stack_builder = stack_builder_new(session);
+}
+
+void worker_deinit(struct worker *worker)
+{
+	struct worker_caches *caches = worker->caches;
+	for (size_t i = 0; i < worker->session->recording->events.count; i++)
+		worker->session->counts[i].samples += caches->sample_counts[i];
+	worker->session->damaged_samples += caches->damaged_count;
+	stack_builder_free(worker->stack_builder);
+	intmap_deinit(&caches->counter_totals);
+	deferred_chains_deinit(&caches->deferred);
+	free(caches->sample_counts);
+	free(caches);
+}
+
+static const struct address_space *space_for(const struct thread *thread, uint8_t cpumode)
+{
+	return cpumode == PERF_RECORD_MISC_USER	    ? thread->user
+	       : cpumode == PERF_RECORD_MISC_KERNEL ? thread->kernel
+						    : NULL;
+}
+
+static struct site *site_in(struct worker *worker, const struct mapping *mapping, uint64_t address, uint8_t cpumode,
+			    bool is_return)
+{
+	return sites_get(worker->session->sites, mapping ? mapping->binary : NULL,
+			 address - (mapping ? mapping->bias : 0), cpumode, is_return);
+}
+
+struct site *worker_site(struct worker *worker, uint64_t address, uint8_t cpumode, bool is_return)
+{
+	const struct address_space *space = space_for(worker->thread, cpumode);
+	uintptr_t space_and_mode = (uintptr_t)space << 5 | cpumode << 2 | is_return << 1 | 1;
+	struct cached_site *cached =
+		&worker->caches->sites[hash_word(address ^ space_and_mode << 16) % SITE_CACHE_SIZE];
+	if (likely(cached->address == address && cached->space_and_mode == space_and_mode))
+		return cached->site;
+	const struct mapping *mapping = space_find(space, address);
+	if (!mapping && !is_return && cpumode == PERF_RECORD_MISC_USER)
+		return site_in(worker, space_find(worker->thread->before_exec, address), address, cpumode, false);
+	*cached =
+		(struct cached_site){ address, space_and_mode, site_in(worker, mapping, address, cpumode, is_return) };
+	return cached->site;
+}
+
+struct site *worker_site_anywhere(struct worker *worker, uint64_t address)
+{
+	/* The upper half is the kernel's on every 64-bit machine. On others only the mappings tell. */
+	if (address >> 63)
+		return worker_site(worker, address, PERF_RECORD_MISC_KERNEL, false);
+	struct site *site = worker_site(worker, address, PERF_RECORD_MISC_USER, false);
+	const struct mapping *in_kernel = site->binary ? NULL : space_find(worker->thread->kernel, address);
+	return in_kernel && in_kernel->start ? worker_site(worker, address, PERF_RECORD_MISC_KERNEL, false) : site;
+}
+
+/* Makes the sample's thread the current one, and says whether it passes the filters. */
+static inline bool enter_thread(struct worker *worker, const struct sample *sample, uint64_t moment)
+{
+	struct cached_thread *cached = &worker->caches->threads[(uint32_t)sample->tid % THREAD_CACHE_SIZE];
+	struct thread *thread = &cached->thread;
+	if (unlikely(thread->tid != sample->tid || cached->asked_pid != sample->pid || moment < thread->from ||
+		     moment >= thread->until || cached->generation != worker->caches->generation)) {
+		*thread = machine_thread(worker->session->machine, sample->pid, sample->tid, moment);
+		cached->asked_pid = sample->pid;
+		cached->generation = worker->caches->generation;
+		cached->passes_filter = filter_passes_thread(&worker->session->filter, thread);
+	}
+	worker->thread = thread;
+	worker->moment = moment;
+	return cached->passes_filter;
+}
+
+static inline void deliver(struct worker *worker, const struct sink *sink, const struct event *event,
+			   const struct sample *sample, uint64_t moment)
+{
+	const struct filter *filter = &worker->session->filter;
+	worker->caches->sample_counts[event->index]++;
+	if (unlikely(filter->by_scope) && !filter_passes_scope(filter, sample))
+		return;
+	worker->event = event;
+	if (likely(enter_thread(worker, sample, moment)) &&
+	    (likely(!filter->by_site) || filter_passes_site(filter, worker_sample_site(worker, sample))))
+		sink->sample(worker->sink_state, worker, sample);
+	else if (sink->excluded)
+		sink->excluded(worker->sink_state, worker, sample);
+	if (unlikely(worker->out.size > MOST_HELD_TEXT))
+		pipeline_flush_text(worker);
+}
+
+void worker_deliver(struct worker *worker, const struct event *event, const struct sample *sample, uint64_t moment)
+{
+	worker->caches->generation = machine_generation(worker->session->machine);
+	deliver(worker, pipeline_sink(worker->pipeline), event, sample, moment);
+}
+
+/* A sample that reads counters stands for one sample of each, weighted by how far that counter has moved. */
+static void deliver_counters(struct worker *worker, const struct event *event, const struct sample *sample,
+			     uint64_t moment)
+{
+	struct sample member = *sample;
+	uint64_t total;
+	for (size_t i = 0; sample_counter(sample, &event->attr, i, &member.id, &total); i++) {
+		const struct event *counted = intmap_get(&worker->session->recording->events_by_id, member.id);
+		/* An inherited counter is read per thread. */
+		uint64_t key = event->attr.inherit ? member.id ^ (uint64_t)sample->tid << 40 : member.id;
+		struct intmap_entry *before = intmap_put(&worker->caches->counter_totals, key);
+		member.period = total - before->number;
+		before->number = total;
+		if (member.period)
+			worker_deliver(worker, counted ? counted : event, &member, moment);
+	}
+}
+
+static inline void take_sample(struct worker *worker, const struct sink *sink, const struct record_header *record,
+			       uint64_t moment)
+{
+	struct worker_caches *caches = worker->caches;
+	const struct event *event = recording_event_of(worker->session->recording, record);
+	if (unlikely(event != caches->sample_event) && event) {
+		sample_init(&caches->sample, &event->attr);
+		caches->sample_event = event;
+	}
+	if (unlikely(!event || !sample_decode(&caches->sample, &event->attr, record)))
+		caches->damaged_count++;
+	else if (unlikely(event->attr.defer_callchain) &&
+		 deferred_chains_hold(&caches->deferred, record, &caches->sample, moment))
+		return;
+	else if (unlikely(event->attr.sample_type & PERF_SAMPLE_READ))
+		deliver_counters(worker, event, &caches->sample, moment);
+	else
+		deliver(worker, sink, event, &caches->sample, moment);
+}
+
+static void deliver_completed(void *context, const struct record_header *record, const uint64_t *chain, size_t count,
+			      uint64_t moment)
+{
+	struct worker *worker = context;
+	const struct event *event = recording_event_of(worker->session->recording, record);
+	struct sample sample;
+	sample_init(&sample, &event->attr);
+	sample_decode(&sample, &event->attr, record);
+	sample.chain = chain;
+	sample.chain_count = count;
+	if (event->attr.sample_type & PERF_SAMPLE_READ)
+		deliver_counters(worker, event, &sample, moment);
+	else
+		worker_deliver(worker, event, &sample, moment);
+}
+
+static void take_other_record(struct worker *worker, const struct sink *sink, const struct record_header *record,
+			      uint64_t moment)
+{
+	const struct session *session = worker->session;
+	const struct event *event =
+		record->type < RECORD_FIRST_TOOL_TYPE ? recording_event_of(session->recording, record) : NULL;
+	struct sample id;
+	sample_init(&id, event ? &event->attr : &session->recording->events.items[0]->attr);
+	if (event)
+		sample_decode_id(&id, &event->attr, record);
+	if (record->type == RECORD_CALLCHAIN_DEFERRED)
+		deferred_chains_complete(&worker->caches->deferred, (const void *)record, id.tid, deliver_completed,
+					 worker);
+	if (!sink->record)
+		return;
+	worker->event = event;
+	enter_thread(worker, &id, moment);
+	sink->record(worker->sink_state, worker, record, &id);
+}
+
+void worker_run_records(struct worker *worker, const struct sort_item *records, size_t count)
+{
+	const struct sink *sink = pipeline_sink(worker->pipeline);
+	worker->caches->generation = machine_generation(worker->session->machine);
+	for (size_t i = 0; i < count; i++) {
+		const struct record_header *record = records[i].pointer;
+		if (i + PREFETCH_DISTANCE < count) {
+			__builtin_prefetch(records[i + PREFETCH_DISTANCE].pointer);
+			__builtin_prefetch((const char *)records[i + PREFETCH_DISTANCE].pointer + 64);
+		}
+		if (likely(record->type == PERF_RECORD_SAMPLE))
+			take_sample(worker, sink, record, records[i].key);
+		else
+			take_other_record(worker, sink, record, records[i].key);
+	}
+}
+
+void worker_end_records(struct worker *worker)
+{
+	deferred_chains_give_up(&worker->caches->deferred, deliver_completed, worker);
+}
