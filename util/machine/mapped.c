@@ -65,6 +65,7 @@ static void identify_user_part(const struct mmap_fields *fields, struct binary_i
 		mapping->bias = fields->start;
 	} else {
 		identity->kind = BINARY_FILE;
+		identity->pid = fields->pid;
 		identity->device = fields->device;
 		identity->inode = fields->inode;
 		identity->inode_generation = fields->inode_generation;

@@ -101,6 +101,7 @@ struct error *session_open(const struct session_options *options, struct session
 	search->hostname = recording->hostname;
 	search->os_release = recording->os_release;
 	search->arch = recording->arch;
+	search->written = recording->modified;
 	session->binaries = binaries_new(search);
 	session->machine = machine_new(session->binaries);
 	session->sites = sites_new();
