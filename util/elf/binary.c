@@ -110,7 +110,7 @@ static bool offsets_are_addresses(const struct binary_identity *identity)
 
 static void write_key(const struct binary_identity *identity, struct outbuf *key)
 {
-	outbuf_u32(key, identity->kind << 1 | identity->guest);
+	outbuf_u32(key, identity->kind << 2 | identity->is_32_bit << 1 | identity->guest);
 	outbuf_u32(key, identity->kind == BINARY_JIT ? identity->pid : 0);
 	outbuf_bytes(key, identity->build_id.bytes, BUILD_ID_SIZE);
 	if (identity->kind == BINARY_FILE && !identity->build_id.size) {
@@ -220,6 +220,8 @@ static struct error *open_code(struct binary *binary)
 {
 	AUTO(elf_image_close) struct elf_image *image = NULL;
 	TRY(locate_code(locator_of(binary), &binary->identity, &image));
+	if (binary->identity.is_32_bit && image->word_size != 4)
+		return error_new("no copy of the vdso of 32-bit programs was saved");
 	if (binary->identity.kind == BINARY_KERNEL)
 		TRY(find_kernel_slide(binary, image));
 	else if (binary->identity.kind == BINARY_MODULE)
@@ -247,7 +249,7 @@ struct elf_image *binary_debug_image(struct binary *binary)
 	if (once_begin(&debug->sought)) {
 		struct elf_image *code = binary_image(binary);
 		if (code && !elf_image_section(code, ".debug_info"))
-			debug->image = locate_debug_data(locator_of(binary), binary->identity.path, code);
+			debug->image = locate_debug_data(locator_of(binary), &binary->identity, code);
 		if (debug->image)
 			log_verbose("%s: reading debug data from %s", binary->identity.path, debug->image->path);
 		else
@@ -382,7 +384,7 @@ static struct error *read_kernel_symbols(struct binary *binary)
 		return read_elf_symbols(binary);
 
 	bool placed = is_module || has_reference(identity);
-	auto_free char *saved = placed ? locate_saved_list(locator, identity) : NULL;
+	auto_free char *saved = placed || locator->options.archive ? locate_saved_list(locator, identity) : NULL;
 	if (saved && !error_discard(read_kallsyms_symbols(binary, saved, true)))
 		return NULL;
 	if (locator_is_running(locator, identity) && (placed || locator->same_boot))

@@ -23,6 +23,8 @@
 #define LARGEST_WITH_DWARF (UINT64_C(64) << 20)
 #define SPACE_TO_LEAVE (UINT64_C(256) << 20)
 
+static const char *const file_names[] = { CACHE_CODE, CACHE_DEBUG_DATA, CACHE_VDSO, CACHE_KALLSYMS, CACHE_JIT_MAP };
+
 char *cache_directory(void)
 {
 	const char *chosen = getenv(CACHE_VARIABLE), *home = getenv("HOME");
@@ -38,7 +40,7 @@ uint64_t cache_limit(void)
 	return setting && text_to_size(setting, &limit) ? limit : DEFAULT_LIMIT;
 }
 
-static char *index_path(const char *root, const struct build_id *id, const char *file_name)
+char *cache_path(const char *root, const struct build_id *id, const char *file_name)
 {
 	char text[BUILD_ID_TEXT_SIZE] = "";
 	build_id_text(id, text);
@@ -49,12 +51,22 @@ char *cache_find(const char *root, const struct build_id *id, const char *file_n
 {
 	if (!id->size)
 		return NULL;
-	auto_free char *path = index_path(root, id, file_name);
+	auto_free char *path = cache_path(root, id, file_name);
 	if (access(path, R_OK) == 0)
 		return take_pointer(path);
 	/* Before 2016 the link led to the file itself. */
 	bool is_main_file = !text_equal(file_name, CACHE_DEBUG_DATA) && !text_equal(file_name, DROPPABLE);
-	return errno == ENOTDIR && is_main_file ? index_path(root, id, NULL) : NULL;
+	return errno == ENOTDIR && is_main_file ? cache_path(root, id, NULL) : NULL;
+}
+
+bool cache_holds(const char *root, const struct build_id *id)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(file_names); i++) {
+		auto_free char *path = cache_find(root, id, file_names[i]);
+		if (path && !text_equal(file_names[i], CACHE_DEBUG_DATA))
+			return true;
+	}
+	return false;
 }
 
 struct build_id cache_key_from(const void *data, size_t size)
@@ -133,7 +145,7 @@ static struct error *set_link(const char *root, const struct build_id *id, const
 /* The name under which the id is filed, or NULL. */
 static char *read_link(const char *root, const struct build_id *id)
 {
-	auto_free char *path = index_path(root, id, NULL);
+	auto_free char *path = cache_path(root, id, NULL);
 	char target[PATH_MAX] = "";
 	const char *name = readlink(path, target, sizeof(target) - 1) > 0 ? text_after(target, "../..") : NULL;
 	if (!name || name[0] != '/' || access(path, F_OK))
@@ -255,7 +267,7 @@ struct error *cache_store_elf(const char *root, const struct cache_item *item, i
 bool cache_touch(const char *root, const struct cache_item *item)
 {
 	auto_free char *path = cache_find(root, &item->id, item->file_name);
-	auto_free char *mark = index_path(root, &item->id, DROPPABLE);
+	auto_free char *mark = cache_path(root, &item->id, DROPPABLE);
 	struct stat status;
 	if (path && lstat(mark, &status) == 0 && status.st_uid == geteuid())
 		utimensat(AT_FDCWD, mark, NULL, AT_SYMLINK_NOFOLLOW);
@@ -325,11 +337,9 @@ struct error *cache_remove(const char *root, const struct cache_entry *entry)
 /* What removing the entry would free: a file with another name elsewhere costs nothing. */
 static uint64_t disk_use(const char *root, const struct build_id *id)
 {
-	static const char *const file_names[] = { CACHE_CODE, CACHE_DEBUG_DATA, CACHE_VDSO, CACHE_KALLSYMS,
-						  CACHE_JIT_MAP };
 	uint64_t total = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(file_names); i++) {
-		auto_free char *path = index_path(root, id, file_names[i]);
+		auto_free char *path = cache_path(root, id, file_names[i]);
 		struct stat status;
 		if (lstat(path, &status) == 0 && status.st_nlink == 1)
 			total += (uint64_t)status.st_blocks * 512;
@@ -344,7 +354,7 @@ void cache_trim(const char *root, int64_t spare_from)
 	auto_vector VECTOR(struct sort_item) by_use = { 0 };
 	uint64_t total = 0, limit = cache_limit();
 	vector_for_each(entry, &entries) {
-		auto_free char *mark = index_path(root, &entry->id, DROPPABLE);
+		auto_free char *mark = cache_path(root, &entry->id, DROPPABLE);
 		struct stat status;
 		if (lstat(mark, &status))
 			continue;

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "util/base/error.h"
+#include "util/base/outbuf.h"
 #include "util/elf/binary.h"
 
 #define CACHE_VARIABLE "PERF_BUILDID_DIR"
@@ -22,7 +22,9 @@
 
 /* The root, for the caller to free, or NULL if there is no home. */
 char *cache_directory(void);
-/* The path of a file, for the caller to free, or NULL if the cache lacks it. */
+/* Where a file would be, or with NULL its folder, for the caller to free. */
+char *cache_path(const char *root, const struct build_id *id, const char *file_name);
+/* The same, or NULL if the cache lacks the file. */
 char *cache_find(const char *root, const struct build_id *id, const char *file_name);
 
 /* A stand-in for a build id, made from any bytes. */
@@ -60,6 +62,15 @@ struct cache_item {
 struct error *cache_store_bytes(const char *root, const struct cache_item *item, struct span bytes) MUST_CHECK;
 struct error *cache_store_elf(const char *root, const struct cache_item *item, int fd) MUST_CHECK;
 
+/* Saves a binary for good, with whatever debug data can be found for it, or saves a separate debug file. */
+struct error *cache_add(const char *root, const char *name, struct elf_image *image, bool download) MUST_CHECK;
+/* The name under which a path that the user typed is filed, whether or not the file exists, for the caller to free. */
+char *cache_name_of(const char *path);
+/* "BUILD-ID NAME" and a newline, with blanks for an id that is not known. */
+void cache_write_line(struct outbuf *out, const struct build_id *id, const char *name);
+
+/* Whether the binary itself is there, or the list that stands for it. */
+bool cache_holds(const char *root, const struct build_id *id);
 /* Whether the file is there. If it is, it counts as newly used. */
 bool cache_touch(const char *root, const struct cache_item *item);
 /* Drops the longest unused of what recordings brought in, down to the limit. What was used since `spare_from` stays. */

@@ -2,11 +2,10 @@
 
 #include <setjmp.h>
 
-/* The header brings in all of libiberty's declarations, and one of them clashes with ours. */
-#define HAVE_DECL_BASENAME 1
-#define xmemdup libiberty_xmemdup
+/* Keeps out the rest of libiberty's declarations, whose xmalloc() and kin clash with ours. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
-#undef xmemdup
 
 #include "util/base/memory.h"
 #include "util/base/outbuf.h"

@@ -145,6 +145,38 @@ struct build_id running_module_build_id(const char *module)
 	return read_notes(path);
 }
 
+void kernel_part_vector_deinit(kernel_part_vector *parts)
+{
+	vector_for_each(part, parts)
+		free(part->name);
+	vector_deinit(parts);
+}
+
+void running_modules(kernel_part_vector *parts)
+{
+	enum {
+		NAME,
+		SIZE,
+		USE_COUNT,
+		USERS,
+		STATE,
+		ADDRESS
+	};
+	auto_free char *text = file_text("/proc/modules");
+	CLEANUP(string_vector_deinit) string_vector lines = { 0 };
+	text_split(text ?: "", "\n", &lines);
+	vector_for_each(line, &lines) {
+		CLEANUP(string_vector_deinit) string_vector words = { 0 };
+		text_split(*line, " ", &words);
+		uint64_t size, start;
+		if (words.count > ADDRESS && text_to_u64(words.items[SIZE], &size) &&
+		    text_to_u64(words.items[ADDRESS], &start))
+			vector_push(parts,
+				    (struct kernel_part){ xasprintf("[%s]", words.items[NAME]), start, start + size,
+							  running_module_build_id(words.items[NAME]) });
+	}
+}
+
 char *module_name_of(const char *path)
 {
 	const char *base = text_basename(path);

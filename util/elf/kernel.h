@@ -41,6 +41,18 @@ void symbol_table_read_kallsyms(struct symbol_table *table, const struct kallsym
 struct build_id running_kernel_build_id(void);
 struct build_id running_module_build_id(const char *module);
 
+/* Where the code of the running kernel or of a module lies. Addresses that are hidden from us are 0. */
+struct kernel_part {
+	char *name; /* KERNEL_NAME, or the module's in brackets */
+	uint64_t start, end;
+	struct build_id build_id;
+};
+
+typedef VECTOR(struct kernel_part) kernel_part_vector;
+void kernel_part_vector_deinit(kernel_part_vector *parts);
+/* Appends the loaded modules. */
+void running_modules(kernel_part_vector *parts);
+
 /* "snd_hda" for "/lib/modules/.../snd-hda.ko.xz" or "[snd_hda]", for the caller to free. */
 char *module_name_of(const char *path);
 

@@ -59,6 +59,15 @@ static char *archived_file(const struct locator *locator, const struct binary_id
 	return locator->options.archive ? cache_find(locator->options.archive, &key, file_name) : NULL;
 }
 
+/* What was put in an archive for a binary was checked then. */
+static struct elf_image *open_archived(const struct locator *locator, const struct binary_identity *identity,
+				       const char *file_name)
+{
+	auto_free char *path = archived_file(locator, identity, file_name);
+	struct elf_image *image;
+	return path && !error_discard(elf_image_open(path, &image)) ? image : NULL;
+}
+
 static char *saved_file(const struct locator *locator, const struct binary_identity *identity, const char *file_name)
 {
 	vector_for_each(cache, &locator->caches) {
@@ -180,9 +189,6 @@ static struct error *open_unidentified(const struct locator *locator, const stru
 static struct error *locate_unidentified(const struct locator *locator, const struct binary_identity *identity,
 					 struct elf_image **image)
 {
-	auto_free char *archived = archived_file(locator, identity, CACHE_CODE);
-	if (archived)
-		return elf_image_open(archived, image);
 	auto_free char *path = xasprintf("%s%s", locator->root, identity->path);
 	struct error *error = open_unidentified(locator, identity, path, image);
 	if (error && identity->pid > 0 && !locator->options.written) {
@@ -222,11 +228,10 @@ static struct error *locate_vdso(const struct locator *locator, const struct bin
 {
 	struct search search = { .id = &identity->build_id };
 	struct elf_image *own;
-	bool is_ours = locator->same_kernel && !identity->guest && text_equal(identity->path, "[vdso]");
+	bool is_ours = locator->same_kernel && !identity->guest;
 	if ((search.id->size || is_ours) && !error_discard(running_vdso_open(&own)))
 		consider(&search, own);
 	try_caches(&search, locator, CACHE_VDSO);
-	try_path(&search, archived_file(locator, identity, CACHE_VDSO));
 	*image = search.found;
 	return *image ? NULL : error_new("it belongs to another kernel: run `perf archive` where it was recorded");
 }
@@ -281,6 +286,11 @@ static struct error *locate_vmlinux(const struct locator *locator, const struct 
 struct error *locate_code(const struct locator *locator, const struct binary_identity *identity,
 			  struct elf_image **image)
 {
+	const struct binary_search_options *options = &locator->options;
+	bool overridden = identity->kind == BINARY_KERNEL && (options->vmlinux || options->ignore_vmlinux);
+	if (!overridden &&
+	    (*image = open_archived(locator, identity, identity->kind == BINARY_VDSO ? CACHE_VDSO : CACHE_CODE)))
+		return NULL;
 	switch (identity->kind) {
 	case BINARY_FILE:
 	case BINARY_MODULE:
@@ -307,8 +317,13 @@ static int directory_length(const char *path)
 	return (int)(text_basename(path) - path);
 }
 
-struct elf_image *locate_debug_data(const struct locator *locator, const char *recorded_path, struct elf_image *code)
+struct elf_image *locate_debug_data(const struct locator *locator, const struct binary_identity *identity,
+				    struct elf_image *code)
 {
+	struct elf_image *archived = open_archived(locator, identity, CACHE_DEBUG_DATA);
+	if (archived)
+		return archived;
+	const char *recorded_path = identity->path;
 	struct cursor link = section_cursor(code, ".gnu_debuglink");
 	const char *name = cursor_string(&link), *root = locator->root;
 	cursor_seek(&link, ALIGN_UP(cursor_position(&link), 4));
@@ -343,7 +358,8 @@ struct elf_image *locate_shared_debug_data(const struct locator *locator, struct
 	struct cursor link = section_cursor(debug, ".gnu_debugaltlink");
 	const char *name = cursor_string(&link);
 	struct build_id id = build_id_from(link.next, cursor_left(&link));
-	if (!id.size)
+	/* A stripped file may have kept the link. */
+	if (!id.size || !elf_image_section(debug, ".debug_info"))
 		return NULL;
 	struct search search = { .id = &id };
 	auto_free char *real = realpath(debug->path, NULL);
@@ -403,7 +419,7 @@ struct error *locate_jit_map(const struct locator *locator, const struct binary_
 	auto_free char *live = options->written ? NULL : running_jit_map_path(identity->pid);
 	auto_free char *candidate = live ? take_pointer(live) : xasprintf("%s%s", locator->root, identity->path);
 	struct statx status;
-	if (statx(AT_FDCWD, candidate, 0, STATX_UID | STATX_BTIME, &status))
+	if (statx(AT_FDCWD, candidate, AT_SYMLINK_NOFOLLOW, STATX_UID | STATX_BTIME, &status))
 		return error_new(
 			"the JIT wrote no %s: run node with --perf-basic-prof, java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or python with -X perf",
 			identity->path);

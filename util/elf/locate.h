@@ -24,7 +24,8 @@ void locator_deinit(struct locator *locator);
 struct error *locate_code(const struct locator *locator, const struct binary_identity *identity,
 			  struct elf_image **image) MUST_CHECK;
 /* A separate file with DWARF for `code` or, failing that, with its symbol table. NULL if there is none. */
-struct elf_image *locate_debug_data(const struct locator *locator, const char *recorded_path, struct elf_image *code);
+struct elf_image *locate_debug_data(const struct locator *locator, const struct binary_identity *identity,
+				    struct elf_image *code);
 /* The file that .gnu_debugaltlink names. NULL, with a warning if it names one. */
 struct elf_image *locate_shared_debug_data(const struct locator *locator, struct elf_image *debug);
 /* The compressed symbol table in .gnu_debugdata, or NULL. */

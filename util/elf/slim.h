@@ -15,7 +15,7 @@ enum slimming {
 };
 
 struct slim_plan {
-	range_index kept; /* the offsets to copy, rising */
+	range_index kept; /* the offsets to copy, rising; the section headers are a range of their own */
 	uint64_t kept_size, file_size;
 	/* To write over the copy: the section headers, with what was left out marked as empty. */
 	struct outbuf headers;

@@ -3,8 +3,7 @@
 #include <stdio.h>
 
 #include "util/base/text.h"
-
-#define KERNEL_NAME "[kernel.kallsyms]"
+#include "util/elf/kernel.h"
 
 void build_id_table_set(struct build_id_table *table, const char *path, const struct build_id *id)
 {
@@ -62,6 +61,7 @@ static void identify_user_part(const struct mmap_fields *fields, struct binary_i
 	} else if (text_equal(fields->path, "[vdso]")) {
 		/* Old kernels give the vdso's address as its offset. */
 		identity->kind = BINARY_VDSO;
+		identity->is_32_bit = fields->start <= UINT32_MAX;
 		mapping->bias = fields->start;
 	} else {
 		identity->kind = BINARY_FILE;
@@ -118,7 +118,9 @@ bool mapping_from_record(const struct record_header *record, struct binaries *bi
 		identify_user_part(&fields, &identity, mapping, jit_path, sizeof(jit_path));
 	else if (!identify_kernel_part(&fields, &identity, mapping))
 		return false;
-	uint32_t listed = interner_find(&build_ids->paths, identity.path, strlen(identity.path));
+	uint32_t listed = identity.is_32_bit ? interner_find(&build_ids->paths, "[vdso32]", strlen("[vdso32]")) : NO_ID;
+	if (listed == NO_ID)
+		listed = interner_find(&build_ids->paths, identity.path, strlen(identity.path));
 	if (!identity.build_id.size && listed != NO_ID)
 		identity.build_id = build_ids->ids.items[listed];
 	mapping->binary = binaries_get(binaries, &identity);

@@ -95,12 +95,18 @@ struct error *session_open(const struct session_options *options, struct session
 {
 	AUTO(session_close) struct session *session = xnew(struct session);
 	session->options = *options;
-	TRY(open_input(options, &session->recording));
+	if (options->input && options->input_fd <= 0)
+		TRY(archive_unpack(options->input, &session->archive));
+	TRY(session->archive.folder ? recording_open(session->archive.recording, &session->recording)
+				    : open_input(options, &session->recording));
 	struct recording *recording = session->recording;
+	if (session->archive.folder)
+		recording->path = options->input;
 	struct binary_search_options *search = &session->options.search;
 	search->hostname = recording->hostname;
 	search->os_release = recording->os_release;
 	search->arch = recording->arch;
+	search->archive = session->archive.folder;
 	search->written = recording->modified;
 	session->binaries = binaries_new(search);
 	session->machine = machine_new(session->binaries);
@@ -125,6 +131,7 @@ void session_close(struct session *session)
 		binaries_free(session->binaries);
 		recording_close(session->recording);
 	}
+	archive_remove(&session->archive);
 	free(session->counts);
 	free(session);
 }

@@ -1,6 +1,7 @@
 /* A recording, with everything that is needed to make sense of its samples. */
 #pragma once
 
+#include "util/pipeline/archive.h"
 #include "util/pipeline/filter.h"
 #include "util/tracepoint/formats.h"
 
@@ -36,6 +37,7 @@ struct event_counts {
 
 struct session {
 	struct session_options options;
+	struct unpacked_archive archive;
 	struct recording *recording;
 	struct binaries *binaries;
 	struct machine *machine;
