@@ -21,6 +21,10 @@ struct session_option_table session_option_table(struct session_options *options
 		OPT_BOOL(0, "demangle", &search->demangle, "show C++ and Rust names as the source has them (default)"),
 		OPT_BOOL(0, "inline", &options->inlines, "show inlined functions in call chains (default)"),
 		OPT_INT(0, "max-stack", &options->max_stack, "N", "keep the innermost N frames of each stack"),
+		OPT_BOOL(0, "leaf-callers", &options->leaf_callers,
+			 "restore the caller that frame pointers skip above a frameless function (default)"),
+		OPT_CALLBACK(0, "unwind-style", option_unwind_style, &options->unwind_style, "STYLE",
+			     "unwind copied stacks with libdw (default) or libunwind"),
 		OPT_IGNORED(0, "addr2line", "PATH", "not needed: lines are looked up in process"),
 		OPT_HEADING("Filters (lists are comma-separated)"),
 		OPT_STRING('c', "comms", &filter->comms, "LIST", "only threads with these names"),
@@ -114,6 +118,7 @@ struct error *session_open(const struct session_options *options, struct session
 	list_build_ids(session);
 	attach_tracepoints(session);
 	TRY(aux_open(session));
+	TRY(unwind_check_style(options->unwind_style, session_arch(session)));
 	TRY(filter_init(&session->filter, &options->filter, recording));
 	session->counts = xcalloc(recording->events.count, sizeof(*session->counts));
 	*result = take_pointer(session);
@@ -132,6 +137,7 @@ void session_close(struct session *session)
 		recording_close(session->recording);
 	}
 	archive_remove(&session->archive);
+	health_deinit(&session->health);
 	free(session->counts);
 	free(session);
 }

@@ -3,7 +3,9 @@
 
 #include "util/pipeline/archive.h"
 #include "util/pipeline/filter.h"
+#include "util/pipeline/health.h"
 #include "util/tracepoint/formats.h"
+#include "util/unwind/unwind.h"
 
 struct session_options {
 	const char *input; /* NULL: standard input if that is a pipe, else perf.data */
@@ -12,11 +14,13 @@ struct session_options {
 	struct filter_options filter;
 	bool inlines;  /* for the sinks: whether to show inlined functions */
 	int max_stack; /* frames to keep of each stack, before inlines; 0 keeps all */
+	enum unwind_style unwind_style;
+	bool leaf_callers; /* whether to put back the callers that frame-pointer chains skip */
 };
 
 #define SESSION_DEFAULTS                                                                                               \
 	{                                                                                                              \
-		.search.demangle = true, .inlines = true                                                               \
+		.search.demangle = true, .inlines = true, .leaf_callers = true                                         \
 	}
 
 /*
@@ -48,9 +52,16 @@ struct session {
 	/* Complete once the pipeline has run. */
 	struct event_counts *counts; /* by event index */
 	uint64_t lost;		     /* samples and other records that the kernel dropped */
+	struct health health;
 	uint64_t damaged_samples;
 };
 
 struct error *session_open(const struct session_options *options, struct session **session) MUST_CHECK;
 void session_close(struct session *session);
 DEFINE_AUTO(session_close, struct session *)
+
+/* The architecture that was recorded, or NULL if it has no descriptor. A recording that does not say is the host's. */
+static inline const struct arch *session_arch(const struct session *session)
+{
+	return session->recording->arch ? arch_by_name(session->recording->arch) : arch_host();
+}

@@ -54,6 +54,7 @@ void worker_deinit(struct worker *worker)
 	for (size_t i = 0; i < worker->session->recording->events.count; i++)
 		worker->session->counts[i].samples += caches->sample_counts[i];
 	worker->session->damaged_samples += caches->damaged_count;
+	health_merge(&worker->session->health, &worker->health);
 	stack_builder_free(worker->stack_builder);
 	intmap_deinit(&caches->counter_totals);
 	deferred_chains_deinit(&caches->deferred);
@@ -118,6 +119,13 @@ static inline bool enter_thread(struct worker *worker, const struct sample *samp
 	return cached->passes_filter;
 }
 
+static inline void survey_name(struct worker *worker, const struct sample *sample)
+{
+	uint64_t rank = survey_rank(sample, worker->moment);
+	if (unlikely(survey_wants(&worker->health.samples, rank)) && sample->ip)
+		survey_add(&worker->health.samples, &(struct witness){ rank, worker_sample_site(worker, sample) });
+}
+
 static inline void deliver(struct worker *worker, const struct sink *sink, const struct event *event,
 			   const struct sample *sample, uint64_t moment)
 {
@@ -127,10 +135,13 @@ static inline void deliver(struct worker *worker, const struct sink *sink, const
 		return;
 	worker->event = event;
 	if (likely(enter_thread(worker, sample, moment)) &&
-	    (likely(!filter->by_site) || filter_passes_site(filter, worker_sample_site(worker, sample))))
+	    (likely(!filter->by_site) || filter_passes_site(filter, worker_sample_site(worker, sample)))) {
+		if (sink->needs_symbols)
+			survey_name(worker, sample);
 		sink->sample(worker->sink_state, worker, sample);
-	else if (sink->excluded)
+	} else if (sink->excluded) {
 		sink->excluded(worker->sink_state, worker, sample);
+	}
 	if (unlikely(worker->out.size > MOST_HELD_TEXT))
 		pipeline_flush_text(worker);
 }

@@ -28,6 +28,7 @@ struct worker {
 	struct job *job;
 	struct worker_caches *caches;
 	struct stack_builder *stack_builder;
+	struct health health;
 };
 
 /* The site of an address in the current thread, in the space that the cpumode names. */

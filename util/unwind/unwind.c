@@ -2,6 +2,7 @@
 
 #include "util/base/hash.h"
 #include "util/base/memory.h"
+#include "util/base/text.h"
 #include "util/unwind/libunwind.h"
 #include "util/unwind/state.h"
 #include "util/unwind/stubs.h"
@@ -27,6 +28,16 @@ struct unwinder {
 	struct unwound_frame frames[UNWIND_MOST_FRAMES];
 	struct cached_row rows[CACHED_ROWS];
 };
+
+struct error *option_unwind_style(void *target, const char *value, bool negated)
+{
+	auto_free char *copy = xstrdup(value);
+	const char *name = text_trim(copy);
+	if (strcasecmp(name, "libdw") != 0 && strcasecmp(name, "libunwind") != 0)
+		return error_new("'%s' is neither libdw nor libunwind", value);
+	*(enum unwind_style *)target = strcasecmp(name, "libdw") == 0 ? UNWIND_LIBDW : UNWIND_LIBUNWIND;
+	return NULL;
+}
 
 struct error *unwind_check_style(enum unwind_style style, const struct arch *arch)
 {
@@ -180,12 +191,12 @@ struct unwound_stack unwind(struct unwinder *unwinder, const struct unwind_input
 }
 
 uint32_t unwind_input_init(struct unwind_input *input, const struct sample *sample, const struct arch *arch,
-			   const struct address_space *space)
+			   const struct thread *thread)
 {
 	uint32_t before = 0;
 	while (before < sample->chain_count && sample->chain[before] != PERF_CONTEXT_USER)
 		before++;
-	*input = (struct unwind_input){ arch, space, &sample->user_registers, sample->user_stack };
+	*input = (struct unwind_input){ arch, thread->user, &sample->user_registers, sample->user_stack };
 	if (before < sample->chain_count) {
 		input->chain = sample->chain + before + 1;
 		input->chain_count = sample->chain_count - before - 1;

@@ -9,7 +9,7 @@
 
 #include "arch/arch.h"
 #include "util/abi/sample.h"
-#include "util/machine/space.h"
+#include "util/machine/machine.h"
 
 enum {
 	UNWIND_MOST_FRAMES = 2048
@@ -44,6 +44,8 @@ struct unwound_stack {
 /* One thread's caches. */
 struct unwinder;
 
+/* An option callback that reads into an enum unwind_style. */
+struct error *option_unwind_style(void *target, const char *value, bool negated);
 /* Whether the style can unwind recordings of the architecture. */
 struct error *unwind_check_style(enum unwind_style style, const struct arch *arch) MUST_CHECK;
 struct unwinder *unwinder_new(enum unwind_style style);
@@ -51,6 +53,15 @@ void unwinder_free(struct unwinder *unwinder);
 /* The frames are valid until the next call. */
 struct unwound_stack unwind(struct unwinder *unwinder, const struct unwind_input *input);
 
+/*
+ * An event whose chains were unwound while recording keeps the size of the copy in its attr, though its samples have
+ * none. That tells them from frame-pointer chains, and other readers take no notice.
+ */
+static inline bool attr_has_unwound_chains(const struct event_attr *attr)
+{
+	return attr->sample_stack_user && !(attr->sample_type & PERF_SAMPLE_STACK_USER);
+}
+
 /* Finds the user part of the sample's call chain, and gives the number of entries before it and its marker. */
 uint32_t unwind_input_init(struct unwind_input *input, const struct sample *sample, const struct arch *arch,
-			   const struct address_space *space);
+			   const struct thread *thread);
