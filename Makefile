@@ -32,7 +32,7 @@ COMMAND_SOURCES := perf.c $(sort $(wildcard builtin-*.c))
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: all deps demo test unit lint format tidy clean
+.PHONY: all deps demo bench test unit lint format tidy clean
 .DELETE_ON_ERROR:
 all: $(PERF)
 
@@ -52,6 +52,9 @@ $(BUILD)/unit-tests: $(call objects,$(UNIT_SOURCES) $(LIBRARY_SOURCES))
 
 -include $(patsubst %.c,$(BUILD)/%.d,$(COMMAND_SOURCES) $(LIBRARY_SOURCES) $(UNIT_SOURCES))
 
+test: $(PERF) $(BUILD)/unit-tests
+	tests/run $(BUILD)/unit-tests ./$(PERF) $(TESTS)
+
 unit: $(BUILD)/unit-tests
 	$< $(SUITE)
 
@@ -64,6 +67,26 @@ format:
 tidy: $(GENERATED)
 	printf '%s\n' $(filter-out %.bpf.c,$(FILES)) | \
 		xargs -P "$$(nproc)" -n 4 sh -c 'clang-tidy --quiet "$$@" -- $(subst ",\",$(subst ',,$(LANGUAGE))) $(WARNINGS)' -
+
+SCRIPTS = $(shell grep -rlIE '^(\#!.*[/ ](ba)?sh|\# shellcheck shell=.*)$$' .ci tests util arch Documentation)
+
+lint: tidy
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck -x -P SCRIPTDIR $(SCRIPTS)
+
+deps:
+	.ci/install-packages build test
+
+# Nothing can be compiled before the packages are there.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+$(GENERATED) $(call objects,$(COMMAND_SOURCES) $(LIBRARY_SOURCES) $(UNIT_SOURCES)): | deps
+endif
+
+BENCH_DIR ?= build/bench
+bench: $(PERF)
+	.ci/install-packages bench
+	tests/bench/make-recordings $(BENCH_DIR)
+	tests/bench/compare ./$(PERF) $(BENCH_DIR) '$(CASES)'
 
 clean:
 	rm -rf build perf $(CLEAN)

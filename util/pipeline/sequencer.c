@@ -207,6 +207,7 @@ static struct error *note_record(struct sequencer *sequencer, const struct recor
 
 static struct error *take_other_record(struct sequencer *sequencer, const struct record_header *record)
 {
+	sequencer->session->record_counts[record_type_name(record->type) ? record->type : 0]++;
 	/* The files of a directory overlap in time, so their rounds promise nothing. */
 	if (record->type == RECORD_FINISHED_ROUND && sequencer->recording->files.count <= 1)
 		end_round(sequencer);
@@ -280,6 +281,7 @@ struct error *sequencer_run(struct pipeline *pipeline, struct session *session)
 	if (sequencer.loading_kernel)
 		pthread_join(sequencer.kernel_loader, NULL);
 	progress_deinit(&sequencer.progress);
+	session->record_counts[PERF_RECORD_SAMPLE] = sequencer.sample_count;
 	/* Recorders report the same losses both ways. */
 	session->lost = MAX(sequencer.lost_records, sequencer.lost_samples);
 	vector_deinit(&sequencer.pending);

@@ -115,6 +115,7 @@ struct error *session_open(const struct session_options *options, struct session
 	session->binaries = binaries_new(search);
 	session->machine = machine_new(session->binaries);
 	session->sites = sites_new();
+	session->recorded_event_count = recording->events.count;
 	list_build_ids(session);
 	attach_tracepoints(session);
 	TRY(aux_open(session));

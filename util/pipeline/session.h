@@ -48,12 +48,14 @@ struct session {
 	struct sites *sites;
 	struct tracepoint_formats *formats;
 	struct filter filter;
+	size_t recorded_event_count; /* the events after these are made up from a hardware trace */
 
 	/* Complete once the pipeline has run. */
 	struct event_counts *counts; /* by event index */
 	uint64_t lost;		     /* samples and other records that the kernel dropped */
 	struct health health;
 	uint64_t damaged_samples;
+	uint64_t record_counts[RECORD_TYPE_COUNT]; /* by type, with the unknown ones under 0 */
 };
 
 struct error *session_open(const struct session_options *options, struct session **session) MUST_CHECK;

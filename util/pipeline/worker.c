@@ -236,11 +236,13 @@ void worker_run_records(struct worker *worker, const struct sort_item *records, 
 			__builtin_prefetch(records[i + PREFETCH_DISTANCE].pointer);
 			__builtin_prefetch((const char *)records[i + PREFETCH_DISTANCE].pointer + 64);
 		}
+		worker->record = record;
 		if (likely(record->type == PERF_RECORD_SAMPLE))
 			take_sample(worker, sink, record, records[i].key);
 		else
 			take_other_record(worker, sink, record, records[i].key);
 	}
+	worker->record = NULL;
 }
 
 void worker_end_records(struct worker *worker)

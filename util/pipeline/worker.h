@@ -17,8 +17,9 @@ struct stack {
 
 struct worker {
 	struct session *session;
-	const struct event *event;   /* NULL for a record that belongs to none */
-	const struct thread *thread; /* as it was at the sample */
+	const struct event *event;	    /* NULL for a record that belongs to none */
+	const struct thread *thread;	    /* as it was at the sample */
+	const struct record_header *record; /* NULL for a sample that a job made */
 	uint64_t moment;
 	struct outbuf out; /* a sink's text; the pipeline writes it in order */
 
