@@ -1,78 +1,13 @@
 #include "util/hist/calltree.h"
 
 #include <math.h>
-#include <strings.h>
 
-static bool parse_graph_word(struct graph_options *options, struct suggestion *suggestion)
-{
-	static const struct {
-		const char *name;
-		enum {
-			STYLE,
-			VALUE,
-			ORDER,
-			LABEL
-		} part;
-		int number;
-		const struct sort_key *label;
-	} words[] = {
-		{ "graph", STYLE, GRAPH_ABSOLUTE },
-		{ "fractal", STYLE, GRAPH_FRACTAL },
-		{ "flat", STYLE, GRAPH_FLAT },
-		{ "folded", STYLE, GRAPH_FOLDED },
-		{ "none", STYLE, GRAPH_NONE },
-		{ "caller", ORDER, GRAPH_CALLER },
-		{ "callee", ORDER, GRAPH_CALLEE },
-		{ "function", LABEL, .label = &key_symbol },
-		{ "address", LABEL, .label = &key_call_address },
-		{ "srcline", LABEL, .label = &key_call_line },
-		{ "percent", VALUE, GRAPH_PERCENT },
-		{ "period", VALUE, GRAPH_PERIOD },
-		{ "count", VALUE, GRAPH_COUNT },
-	};
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		suggestion_consider(suggestion, words[i].name);
-		if (strncasecmp(words[i].name, suggestion->typed, strlen(suggestion->typed)) != 0)
-			continue;
-		if (words[i].part == STYLE)
-			options->style = words[i].number;
-		else if (words[i].part == VALUE)
-			options->value = words[i].number;
-		else if (words[i].part == ORDER)
-			options->order = words[i].number;
-		else
-			options->label = words[i].label;
-		return true;
-	}
-	return false;
-}
+#include "util/base/parallel.h"
 
-struct error *graph_options_parse(struct graph_options *options, const char *text)
-{
-	CLEANUP(string_vector_deinit) string_vector words = { 0 };
-	text_split(text, ",", &words);
-	unsigned numbers = 0;
-	vector_for_each(word, &words) {
-		struct suggestion suggestion = { .typed = *word };
-		double number;
-		if (parse_graph_word(options, &suggestion))
-			continue;
-		if (strcasecmp(*word, "branch") == 0)
-			return error_new("'branch' is not supported here: use --branch-history");
-		if (!text_to_double(*word, &number))
-			return suggestion_error(&suggestion, "call graph setting");
-		if (numbers == 0 && number >= 0 && number <= 100) {
-			options->threshold = number;
-			options->threshold_given = true;
-		} else if (numbers == 1 && number >= 0 && number <= UINT32_MAX && number == (unsigned)number) {
-			options->limit = number;
-		} else {
-			return error_new("'%s': the numbers are a threshold from 0 to 100, then a whole limit", *word);
-		}
-		numbers++;
-	}
-	return NULL;
-}
+enum {
+	ENTRIES_PER_TURN = 1024,
+	MOST_PLOTS = 8, /* each may repeat the chains of the others */
+};
 
 uint64_t graph_least_period(const struct graph_options *options, const struct call_node *node, uint64_t total_period)
 {
@@ -82,130 +17,207 @@ uint64_t graph_least_period(const struct graph_options *options, const struct ca
 	return least >= (double)whole ? whole : (uint64_t)(fractal ? ceil(least) : least);
 }
 
-static void forest_start(struct call_forest *forest, const struct hist *hist, const struct sort_key *label,
-			 size_t trees)
-{
-	*forest = (struct call_forest){ hist->catalog, label, catalog_ranking(hist->catalog, label) };
-	forest->roots = arena_new_array(&forest->arena, struct call_node, trees);
-}
-
-/* The stack's labels in the order of reading. */
-static const uint32_t *copy_labels(struct call_forest *forest, struct location_stack stack, bool callers_first)
-{
-	uint32_t *labels = arena_alloc(&forest->arena, stack.depth * sizeof(*labels));
-	for (uint32_t i = 0; i < stack.depth; i++)
-		labels[callers_first ? stack.depth - 1 - i : i] = forest->labels->rank_of[stack.frames[i]];
-	return labels;
-}
-
+/* The distinct chains of one tree, as far as one part of the profile has them. */
 struct sapling {
 	VECTOR(struct call_chain) chains;
-	uint32_t last_entry;
+	struct idtable index;
+	uint32_t last_entry_plus_one;
 };
 
-static void sapling_add(struct sapling *sapling, struct call_node *root, const struct profile_entry *entry,
-			struct call_chain chain)
-{
-	vector_push(&sapling->chains, chain);
-	sapling->last_entry = chain.entry;
-	root->period += entry->period;
-	root->samples += entry->samples;
-	if (!chain.length) {
-		root->self_period += entry->period;
-		root->self_samples += entry->samples;
-	}
-}
-
-static void sapling_plant(struct sapling *sapling, struct call_node *root, struct call_forest *forest)
-{
-	root->chain_count = sapling->chains.count;
-	root->chains = sapling->chains.items;
-	vector_push(&forest->chain_lists, root->chains);
-}
+/* What one thread gathers from one part of the profile. */
+struct plot {
+	struct sapling *saplings; /* by tree */
+	struct arena arena;
+	id_vector stack_scratch;
+	/* The current entry's labels in the order of reading, and the hash of each tail of them. */
+	id_vector labels, hashes;
+	const uint32_t *kept_labels; /* a lasting copy, once a chain needs one */
+};
 
 struct nursery {
 	const struct hist *hist;
+	const struct hist_table *table;
 	struct call_forest *forest;
-	struct sapling *saplings;
-	bool *place_wanted;
+	void (*gather)(const struct nursery *nursery, struct plot *plot, uint32_t entry);
+	size_t tree_count, plot_count;
+	struct plot *plots;
+	bool callers_first;
+	bool *place_wanted, *group_wanted;
 	struct intmap tree_of; /* by place and group */
 };
 
+static void read_labels(const struct nursery *nursery, struct plot *plot, struct location_stack stack)
+{
+	vector_reserve(&plot->labels, stack.depth + 1);
+	vector_reserve(&plot->hashes, stack.depth + 1);
+	plot->labels.count = stack.depth;
+	plot->kept_labels = NULL;
+	uint64_t hash = plot->hashes.items[stack.depth] = 0;
+	for (uint32_t i = stack.depth; i--;) {
+		uint32_t location = stack.frames[nursery->callers_first ? stack.depth - 1 - i : i];
+		plot->labels.items[i] = nursery->forest->labels->rank_of[location];
+		plot->hashes.items[i] = hash = hash_word(hash + plot->labels.items[i] + 1);
+	}
+}
+
+static void add_chain(struct plot *plot, struct sapling *sapling, uint32_t skipped, const struct profile_entry *entry)
+{
+	uint32_t length = plot->labels.count - skipped, id;
+	struct idtable_search search = idtable_search(&sapling->index, plot->hashes.items[skipped]);
+	while ((id = idtable_next(&search)) != NO_ID) {
+		const struct call_chain *known = &sapling->chains.items[id];
+		if (known->length == length &&
+		    memcmp(known->labels, plot->labels.items + skipped, length * sizeof(*known->labels)) == 0)
+			break;
+	}
+	if (id == NO_ID) {
+		if (!plot->kept_labels)
+			plot->kept_labels =
+				arena_memdup(&plot->arena, plot->labels.items, plot->labels.count * sizeof(uint32_t));
+		idtable_add(&sapling->index, &search, id = sapling->chains.count);
+		vector_push(&sapling->chains, (struct call_chain){ plot->kept_labels + skipped, length });
+	}
+	sapling->chains.items[id].period += entry->period;
+	sapling->chains.items[id].samples += entry->samples;
+}
+
 /* A sample's own row gets its whole stack. Each other row gets the part from where it first appears. */
-static void gather_chains(struct nursery *nursery, uint32_t index, struct location_stack stack)
+static void gather_for_rows(const struct nursery *nursery, struct plot *plot, uint32_t index)
 {
 	const struct hist *hist = nursery->hist;
+	if (!nursery->group_wanted[hist->group_of[index]])
+		return;
 	const struct profile_entry *entry = &hist->catalog->profile->entries.items[index];
-	const uint32_t *labels = NULL;
+	struct location_stack stack = catalog_stack(hist->catalog, entry, hist->options.inlines, &plot->stack_scratch);
+	bool labels_read = false;
 	for (uint32_t step = 0; step <= (hist->options.children ? stack.depth : 0); step++) {
 		uint64_t place = hist->place_of[hist_step(hist, stack, step)];
 		if (!nursery->place_wanted[place])
 			continue;
 		const struct intmap_entry *tree = intmap_find(&nursery->tree_of, place << 32 | hist->group_of[index]);
-		if (!tree || nursery->saplings[tree->number].last_entry == index)
+		if (!tree || plot->saplings[tree->number].last_entry_plus_one == index + 1)
 			continue;
-		if (!labels)
-			labels = copy_labels(nursery->forest, stack, hist->options.callers_first);
-		uint32_t skipped = step ? step - 1 : 0;
-		sapling_add(&nursery->saplings[tree->number], &nursery->forest->roots[tree->number], entry,
-			    (struct call_chain){ labels + skipped, stack.depth - skipped, index });
+		plot->saplings[tree->number].last_entry_plus_one = index + 1;
+		if (!labels_read)
+			read_labels(nursery, plot, stack);
+		labels_read = true;
+		add_chain(plot, &plot->saplings[tree->number], step ? step - 1 : 0, entry);
+	}
+}
+
+static void gather_whole(const struct nursery *nursery, struct plot *plot, uint32_t index)
+{
+	const struct hist *hist = nursery->hist;
+	const struct profile_entry *entry = &hist->catalog->profile->entries.items[index];
+	struct location_stack stack = catalog_stack(hist->catalog, entry, hist->options.inlines, &plot->stack_scratch);
+	read_labels(nursery, plot, stack.depth ? stack : (struct location_stack){ &entry->site, 1 });
+	add_chain(plot, plot->saplings, 0, entry);
+}
+
+static void work_plot(void *context, size_t number, unsigned thread)
+{
+	const struct nursery *nursery = context;
+	struct plot plot = { .saplings = xcalloc(nursery->tree_count, sizeof(*plot.saplings)) };
+	size_t entries = nursery->hist->catalog->profile->entries.count;
+	/* Neighbouring entries cost about the same, so the plots take turns. */
+	for (size_t first = number * ENTRIES_PER_TURN; first < entries; first += nursery->plot_count * ENTRIES_PER_TURN)
+		for (size_t index = first; index < MIN(first + ENTRIES_PER_TURN, entries); index++)
+			if (hist_graphs_entry(nursery->hist, nursery->table, index))
+				nursery->gather(nursery, &plot, index);
+	for (size_t tree = 0; tree < nursery->tree_count; tree++)
+		idtable_deinit(&plot.saplings[tree].index);
+	vector_deinit(&plot.stack_scratch);
+	vector_deinit(&plot.labels);
+	vector_deinit(&plot.hashes);
+	nursery->plots[number] = plot;
+}
+
+static void add_weight(struct call_node *node, const struct call_chain *chain)
+{
+	node->period += chain->period;
+	node->samples += chain->samples;
+}
+
+static void add_self_weights(struct call_node *node)
+{
+	for (const struct call_chain *chain = node->chains; chain < node->chains + node->chain_count; chain++) {
+		node->self_period += chain->length == node->end ? chain->period : 0;
+		node->self_samples += chain->length == node->end ? chain->samples : 0;
+	}
+}
+
+static void plant_tree(const struct nursery *nursery, size_t tree)
+{
+	struct call_node *root = &nursery->forest->roots[tree];
+	for (size_t i = 0; i < nursery->plot_count; i++)
+		root->chain_count += nursery->plots[i].saplings[tree].chains.count;
+	struct call_chain *next = root->chains =
+		arena_alloc(&nursery->forest->arena, root->chain_count * sizeof(*next));
+	for (size_t i = 0; i < nursery->plot_count; i++) {
+		struct sapling *sapling = &nursery->plots[i].saplings[tree];
+		vector_for_each(chain, &sapling->chains) {
+			*next++ = *chain;
+			add_weight(root, chain);
+		}
+		vector_deinit(&sapling->chains);
+	}
+	add_self_weights(root);
+}
+
+static void grow_forest(struct nursery *nursery, const struct sort_key *label)
+{
+	struct catalog *catalog = nursery->hist->catalog;
+	struct call_forest *forest = nursery->forest;
+	*forest = (struct call_forest){ catalog, label, catalog_ranking(catalog, label) };
+	if (!nursery->tree_count)
+		return;
+	forest->roots = arena_new_array(&forest->arena, struct call_node, nursery->tree_count);
+	size_t threads = parallel_width();
+	nursery->plot_count = MIN(MIN(threads, MOST_PLOTS), catalog->profile->entries.count / ENTRIES_PER_TURN + 1);
+	auto_free struct plot *plots = nursery->plots = xcalloc(nursery->plot_count, sizeof(*plots));
+	parallel_for(nursery->plot_count, work_plot, nursery);
+	for (size_t tree = 0; tree < nursery->tree_count; tree++)
+		plant_tree(nursery, tree);
+	for (size_t i = 0; i < nursery->plot_count; i++) {
+		arena_adopt(&forest->arena, &plots[i].arena);
+		free(plots[i].saplings);
 	}
 }
 
 void call_forest_init(struct call_forest *forest, const struct hist *hist, const struct hist_table *table,
 		      const struct sort_key *label, const uint32_t *rows, size_t row_count)
 {
-	forest_start(forest, hist, label, row_count);
-	auto_free struct sapling *saplings = xcalloc(row_count, sizeof(*saplings));
 	auto_free bool *place_wanted = xcalloc(hist->place_count, sizeof(*place_wanted));
 	auto_free bool *group_wanted = xcalloc(hist->group_count, sizeof(*group_wanted));
-	struct nursery nursery = { hist, forest, saplings, place_wanted };
+	struct nursery nursery = {
+		.hist = hist,
+		.table = table,
+		.forest = forest,
+		.gather = gather_for_rows,
+		.tree_count = row_count,
+		.callers_first = hist->options.callers_first,
+		.place_wanted = place_wanted,
+		.group_wanted = group_wanted,
+	};
 	for (size_t i = 0; i < row_count; i++) {
 		const struct hist_row *row = &hist->rows[rows[i]];
 		uint64_t place = hist->place_of[row->location];
 		place_wanted[place] = group_wanted[row->group] = true;
 		intmap_put(&nursery.tree_of, place << 32 | row->group)->number = i;
-		saplings[i].last_entry = NO_ID;
 	}
-
-	const struct profile *profile = hist->catalog->profile;
-	auto_vector id_vector scratch = { 0 };
-	for (uint32_t index = 0; row_count && index < profile->entries.count; index++) {
-		const struct profile_entry *entry = &profile->entries.items[index];
-		if (hist_graphs_entry(hist, table, index) && group_wanted[hist->group_of[index]])
-			gather_chains(&nursery, index,
-				      catalog_stack(hist->catalog, entry, hist->options.inlines, &scratch));
-	}
-	for (size_t i = 0; i < row_count; i++)
-		sapling_plant(&saplings[i], &forest->roots[i], forest);
+	grow_forest(&nursery, label);
 	intmap_deinit(&nursery.tree_of);
 }
 
 void call_forest_init_whole(struct call_forest *forest, const struct hist *hist, const struct hist_table *table,
 			    bool callers_first)
 {
-	forest_start(forest, hist, &key_symbol, 1);
-	const struct profile *profile = hist->catalog->profile;
-	struct sapling sapling = { 0 };
-	auto_vector id_vector scratch = { 0 };
-	for (uint32_t index = 0; index < profile->entries.count; index++) {
-		if (!hist_graphs_entry(hist, table, index))
-			continue;
-		const struct profile_entry *entry = &profile->entries.items[index];
-		struct location_stack stack = catalog_stack(hist->catalog, entry, hist->options.inlines, &scratch);
-		if (!stack.depth)
-			stack = (struct location_stack){ &entry->site, 1 };
-		sapling_add(&sapling, forest->roots, entry,
-			    (struct call_chain){ copy_labels(forest, stack, callers_first), stack.depth, index });
-	}
-	sapling_plant(&sapling, forest->roots, forest);
+	struct nursery nursery = { hist, table, forest, gather_whole, .tree_count = 1, .callers_first = callers_first };
+	grow_forest(&nursery, &key_symbol);
 }
 
 void call_forest_deinit(struct call_forest *forest)
 {
-	vector_for_each(chains, &forest->chain_lists)
-		free(*chains);
-	vector_deinit(&forest->chain_lists);
 	arena_deinit(&forest->arena);
 }
 
@@ -231,8 +243,7 @@ void call_grower_deinit(struct call_grower *grower)
 }
 
 /* Adds up the chains by their next label. Until the chains are moved, a branch points to its first one. */
-static void count_branches(const struct call_node *node, const struct profile_entry *entries,
-			   struct call_grower *grower)
+static void count_branches(const struct call_node *node, struct call_grower *grower)
 {
 	grower->branches.count = 0;
 	for (struct call_chain *chain = node->chains; chain < node->chains + node->chain_count; chain++) {
@@ -245,8 +256,7 @@ static void count_branches(const struct call_node *node, const struct profile_en
 		}
 		struct call_node *branch = &grower->branches.items[*number - 1];
 		branch->chain_count++;
-		branch->period += entries[chain->entry].period;
-		branch->samples += entries[chain->entry].samples;
+		add_weight(branch, chain);
 	}
 }
 
@@ -272,7 +282,7 @@ static void move_chains(struct call_node *node, struct call_grower *grower)
 }
 
 /* Takes in every frame that all of the node's chains share. */
-static void extend_node(struct call_node *node, const struct profile_entry *entries)
+static void extend_node(struct call_node *node)
 {
 	const uint32_t *first = node->chains[0].labels;
 	uint32_t end = node->chains[0].length;
@@ -283,12 +293,7 @@ static void extend_node(struct call_node *node, const struct profile_entry *entr
 			end++;
 	}
 	node->end = end;
-	for (uint32_t i = 0; i < node->chain_count; i++) {
-		if (node->chains[i].length != end)
-			continue;
-		node->self_period += entries[node->chains[i].entry].period;
-		node->self_samples += entries[node->chains[i].entry].samples;
-	}
+	add_self_weights(node);
 }
 
 static int compare_nodes(const void *a, const void *b, void *forest)
@@ -308,15 +313,14 @@ void call_node_expand(struct call_node *node, const struct call_forest *forest, 
 	node->expanded = true;
 	if (node->period - node->self_period < least_period)
 		return;
-	const struct profile_entry *entries = forest->catalog->profile->entries.items;
 	vector_extend_to(&grower->branch_of, forest->labels->count);
-	count_branches(node, entries, grower);
+	count_branches(node, grower);
 	move_chains(node, grower);
 	vector_for_each(branch, &grower->branches) {
 		grower->branch_of.items[call_node_label(branch, node->end)] = 0;
 		if (branch->period < least_period)
 			continue;
-		extend_node(branch, entries);
+		extend_node(branch);
 		grower->branches.items[node->child_count++] = *branch;
 	}
 	if (!node->child_count)

@@ -4,52 +4,14 @@
  */
 #pragma once
 
+#include "util/hist/graph_options.h"
 #include "util/hist/hist.h"
 
-enum graph_style {
-	GRAPH_NONE,
-	GRAPH_ABSOLUTE, /* a tree, with shares of all samples */
-	GRAPH_FRACTAL,	/* a tree, with shares of the parent */
-	GRAPH_FLAT,
-	GRAPH_FOLDED,
-};
-
-enum graph_value {
-	GRAPH_PERCENT,
-	GRAPH_PERIOD,
-	GRAPH_COUNT,
-};
-
-enum graph_order {
-	GRAPH_ORDER_UNSET,
-	GRAPH_CALLER, /* from the root */
-	GRAPH_CALLEE,
-};
-
-/* What -g says. */
-struct graph_options {
-	enum graph_style style;
-	enum graph_value value;
-	enum graph_order order;
-	const struct sort_key *label; /* key_symbol, key_call_address or key_call_line */
-	double threshold;	      /* percent */
-	bool threshold_given;
-	unsigned limit; /* of branches at each node, or 0 */
-};
-
-#define GRAPH_DEFAULTS                                                                                                 \
-	{                                                                                                              \
-		.style = GRAPH_ABSOLUTE, .label = &key_symbol, .threshold = 0.5                                        \
-	}
-
-/* Reads words such as "fractal,0.5,caller" over the options. */
-struct error *graph_options_parse(struct graph_options *options, const char *text) MUST_CHECK;
-
-/* Part of one entry's stack, as ranks under the label key, in the order of reading. */
+/* The same part of some stacks, as ranks under the label key, in the order of reading. */
 struct call_chain {
 	const uint32_t *labels;
 	uint32_t length;
-	uint32_t entry;
+	uint64_t period, samples;
 };
 
 /* The frames from `start` to `end` that some chains share, with no fork or chain's end among them. */
@@ -79,7 +41,6 @@ struct call_forest {
 	const struct sort_key *label_key;
 	const struct ranking *labels;
 	struct call_node *roots; /* without frames of their own */
-	VECTOR(struct call_chain *) chain_lists;
 	struct arena arena;
 };
 

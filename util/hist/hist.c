@@ -19,7 +19,7 @@ struct builder {
 	VECTOR(struct hist_sums) sums;
 	/* Most look-ups find the row that the place had last time. The map holds those that were displaced. */
 	struct recent_row {
-		uint32_t group_plus_one, row;
+		uint32_t group, row;
 	} * recent;
 	struct intmap displaced;
 };
@@ -108,11 +108,11 @@ static uint32_t find_other_row(struct builder *builder, uint32_t entry, uint32_t
 	uint32_t group = hist->group_of[entry];
 	struct recent_row *recent = &builder->recent[place];
 	const struct intmap_entry *known = NULL;
-	if (recent->group_plus_one) {
-		intmap_put(&builder->displaced, place << 32 | (recent->group_plus_one - 1))->number = recent->row;
+	if (recent->group != NO_ID) {
+		intmap_put(&builder->displaced, place << 32 | recent->group)->number = recent->row;
 		known = intmap_find(&builder->displaced, place << 32 | group);
 	}
-	*recent = (struct recent_row){ group + 1, known ? known->number : builder->tallies.count };
+	*recent = (struct recent_row){ group, known ? known->number : builder->tallies.count };
 	if (!known) {
 		uint32_t context = builder->profile->entries.items[entry].context;
 		vector_push(&builder->tallies, (struct tally){ { group, entry, context, location }, NO_ID });
@@ -124,7 +124,7 @@ static uint32_t find_other_row(struct builder *builder, uint32_t entry, uint32_t
 static inline uint32_t find_row(struct builder *builder, uint32_t entry, uint32_t group, uint32_t location)
 {
 	struct recent_row recent = builder->recent[builder->hist->place_of[location]];
-	return recent.group_plus_one == group + 1 ? recent.row : find_other_row(builder, entry, location);
+	return recent.group == group ? recent.row : find_other_row(builder, entry, location);
 }
 
 static void add_entry(struct builder *builder, uint32_t index, unsigned member, struct location_stack stack)
@@ -153,7 +153,8 @@ static void add_entries(struct builder *builder)
 	struct hist *hist = builder->hist;
 	const struct profile *profile = builder->profile;
 	auto_vector id_vector scratch = { 0 };
-	builder->recent = xcalloc(hist->place_count, sizeof(*builder->recent));
+	size_t size = hist->place_count * sizeof(*builder->recent);
+	builder->recent = memset(xmalloc(size), 0xff, size);
 	/* Room for the usual case of about one row for each place, which saves copying. */
 	vector_reserve(&builder->tallies, hist->place_count + hist->place_count / 4);
 	vector_reserve(&builder->sums, builder->tallies.capacity);

@@ -195,6 +195,7 @@ void ranking_init(struct ranking *ranking, const struct key_value *values, size_
 {
 	*ranking = (struct ranking){ .rank_of = xmalloc(item_count * sizeof(*ranking->rank_of)) };
 	auto_vector item_vector kinds = { 0 };
+	vector_reserve(&kinds, item_count);
 	find_kinds(values, item_count, &kinds, ranking->rank_of);
 
 	CLEANUP(multisort_deinit) struct multisort sort;

@@ -33,6 +33,15 @@ static inline void layout_print_key(const struct layout *layout, const struct la
 	key->print(&column->ranking->values[rank], &layout->hist->catalog->options.keys, out);
 }
 
+/* The last column usually has the most values, which rows visit in no order. */
+static inline void layout_prefetch(const struct layout *layout, uint32_t row)
+{
+	const struct layout_column *column = &layout->columns[layout->count - 1];
+	if (column->column.key)
+		__builtin_prefetch(&column->ranking->values[hist_rank(&layout->hist->rows[row], column->column.key,
+								      column->ranking)]);
+}
+
 /* One event's part of a measure's cell, padded on the left. Gives the percentage, or 0 if it is none. */
 double layout_print_measure(const struct layout *layout, enum measure measure, uint32_t row, unsigned member, int width,
 			    struct outbuf *out);

@@ -5,9 +5,9 @@
 #include "util/ui/layout.h"
 #include "util/ui/stdio_graph.h"
 
-/* The work of one piece of text, in rows and call chains. */
 enum {
-	PIECE_COST = 2048
+	PIECE_COST = 2048,     /* in rows and call chains */
+	PREFETCH_DISTANCE = 8, /* in rows */
 };
 
 /* Some consecutive rows, which one thread prints. */
@@ -168,6 +168,8 @@ static void print_piece(void *context, size_t index, unsigned thread)
 	size_t tree = piece->first_tree;
 	for (size_t i = piece->first; i < piece->end; i++) {
 		uint32_t row = printer->rows.items[i];
+		if (i + PREFETCH_DISTANCE < piece->end)
+			layout_prefetch(&printer->layout, printer->rows.items[i + PREFETCH_DISTANCE]);
 		print_row(printer, row, &out);
 		if (tree < printer->tree_rows.count && printer->tree_rows.items[tree] == row) {
 			struct call_node *root = &printer->forest.roots[tree++];
