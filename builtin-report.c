@@ -33,6 +33,8 @@ static struct error *option_widths(void *target, const char *value, bool negated
 }
 
 static const struct option_spec unsupported_options[] = {
+	OPT_IGNORED(0, "no-branch-stack", NULL, "the default", .flags = OPTION_HIDDEN),
+	OPT_UNSUPPORTED('b', "branch-stack", NULL),
 	OPT_UNSUPPORTED('H', "hierarchy", "sort by several keys, or zoom in the browser"),
 	OPT_UNSUPPORTED('T', "threads", "use --sort pid"),
 	OPT_UNSUPPORTED(0, "show-cpu-utilization", "use --sort dso"),
