@@ -151,6 +151,16 @@ struct PACKED record_auxtrace_info {
 	unaligned_u64 words[];
 };
 
+/* Where a decoder lost its way. */
+struct PACKED record_auxtrace_error {
+	struct record_header header;
+	uint32_t kind, code;
+	int32_t cpu, pid, tid;
+	uint32_t version; /* 0: `time` is absent */
+	uint64_t ip, time;
+	char message[64];
+};
+
 /* `size` bytes of tracing data follow the record, outside header.size. */
 struct PACKED record_tracing_data {
 	struct record_header header;

@@ -59,7 +59,10 @@ struct sample {
 	struct span user_stack;	  /* the bytes that the kernel did copy, from the stack pointer up */
 	uint32_t user_stack_room; /* how many it was allowed to */
 
-	uint32_t branch_flags; /* enum branch_flag; only from hardware traces */
+	uint32_t branch_flags;	  /* enum branch_flag; only from hardware traces */
+	uint16_t call_depth;	  /* likewise: the frames under a call's target or a return's source */
+	uint8_t instruction_size; /* likewise, or 0 */
+	bool thumb;
 	uint64_t branch_hw_index;
 	uint64_t weight, data_src, transaction, phys_addr, cgroup, data_page_size, code_page_size;
 	uint16_t weight2, weight3;

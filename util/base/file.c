@@ -57,6 +57,12 @@ struct error *mapped_file_open(struct mapped_file *file, const char *path)
 	return mapped_file_from_fd(file, fd, path);
 }
 
+void mapped_pages_release(struct span part)
+{
+	size_t into_page = (uintptr_t)part.data % getpagesize();
+	madvise((void *)(part.data - into_page), part.size + into_page, MADV_DONTNEED);
+}
+
 void mapped_file_close(struct mapped_file *file)
 {
 	if (file->data)

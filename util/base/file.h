@@ -20,6 +20,8 @@ struct mapped_file {
 struct error *mapped_file_open(struct mapped_file *file, const char *path) MUST_CHECK;
 struct error *mapped_file_from_fd(struct mapped_file *file, int fd, const char *path) MUST_CHECK;
 void mapped_file_close(struct mapped_file *file);
+/* Gives up the memory behind part of a mapped file. It comes back if it is read again. */
+void mapped_pages_release(struct span part);
 
 /* Appends a whole file of at most 1 GiB, which may be in /proc or /sys. */
 struct error *file_read(const char *path, struct outbuf *contents) MUST_CHECK;

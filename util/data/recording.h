@@ -44,6 +44,7 @@ struct recording {
 	/* As stored, with `data` NULL if absent. Read them through recording_feature(). */
 	struct span features[FEATURE_COUNT];
 	const char *hostname, *os_release, *arch;     /* or NULL */
+	struct span trace_info;			      /* the body of AUXTRACE_INFO, or empty */
 	uint64_t first_sample_time, last_sample_time; /* or 0 */
 
 	/* Whether every record has a time. If not, the stored order is the only one. */

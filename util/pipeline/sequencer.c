@@ -56,7 +56,7 @@ enum sink_order sequencer_order(const struct session *session, const struct sink
 	vector_for_each(event, &session->recording->events)
 		if ((*event)->attr.sample_type & PERF_SAMPLE_READ || (*event)->attr.defer_callchain)
 			return SINK_SERIAL;
-	return sink->order;
+	return sink->order == SINK_ANY_ORDER && aux_takes_samples(session) ? SINK_TIME_ORDER : sink->order;
 }
 
 static void run_batch(struct job *job, struct worker *worker)
@@ -159,7 +159,8 @@ static void end_round(struct sequencer *sequencer)
 	start_loading_kernel(sequencer);
 	size_t count =
 		sequencer->ordered ? sort_up_to(sequencer, &sequencer->pending, limit) : sequencer->settled_count;
-	submit_batches(sequencer, sequencer->pending.items, count, sequencer->round_position);
+	size_t ordinary = aux_take_samples(sequencer->session, sequencer->pipeline, sequencer->pending.items, count);
+	submit_batches(sequencer, sequencer->pending.items, ordinary, sequencer->round_position);
 	drop_front(&sequencer->pending, count);
 	sequencer->flushed_moment = limit;
 	sequencer->settled_moment = sequencer->latest;
@@ -200,7 +201,7 @@ static struct error *note_record(struct sequencer *sequencer, const struct recor
 		struct build_id id = build_id_from(entry->build_id, size);
 		machine_add_build_id(session->machine, entry->path, &id);
 	} else {
-		return aux_record(session, sequencer->pipeline, record, moment);
+		return aux_record(session, record, moment, sequencer->latest);
 	}
 	return NULL;
 }
@@ -253,7 +254,7 @@ static struct error *take_records(struct sequencer *sequencer)
 	sequencer->settled_count = sequencer->pending.count;
 	end_round(sequencer);
 	pipeline_submit(sequencer->pipeline, &sequencer->last_job);
-	return aux_finish(sequencer->session, sequencer->pipeline);
+	return aux_finish(sequencer->session, sequencer->pipeline, sequencer->latest);
 }
 
 struct error *sequencer_run(struct pipeline *pipeline, struct session *session)

@@ -12,6 +12,7 @@ struct session_option_table session_option_table(struct session_options *options
 		OPT_HEADING("Input"),
 		OPT_STRING('i', "input", &options->input, "FILE", "read FILE, not perf.data; - is standard input"),
 		OPT_BOOL('f', "force", &search->force, "use JIT maps that belong to other users"),
+		OPT_ITRACE(&options->itrace),
 		OPT_VERBOSE,
 		OPT_HEADING("Names and stacks"),
 		OPT_STRING(0, "symfs", &search->symfs, "DIR", "look for binaries and debug files under DIR"),

@@ -1,6 +1,7 @@
 /* A recording, with everything that is needed to make sense of its samples. */
 #pragma once
 
+#include "util/hwtrace/itrace.h"
 #include "util/pipeline/archive.h"
 #include "util/pipeline/filter.h"
 #include "util/pipeline/health.h"
@@ -12,6 +13,7 @@ struct session_options {
 	int input_fd;	   /* if above 0, read this instead, and call it `input` */
 	struct binary_search_options search;
 	struct filter_options filter;
+	struct itrace_options itrace;
 	bool inlines;  /* for the sinks: whether to show inlined functions */
 	int max_stack; /* frames to keep of each stack, before inlines; 0 keeps all */
 	enum unwind_style unwind_style;
@@ -49,6 +51,7 @@ struct session {
 	struct tracepoint_formats *formats;
 	struct filter filter;
 	size_t recorded_event_count; /* the events after these are made up from a hardware trace */
+	struct aux *aux; /* NULL unless a hardware trace is decoded */
 
 	/* Complete once the pipeline has run. */
 	struct event_counts *counts; /* by event index */

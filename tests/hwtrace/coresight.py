@@ -1,0 +1,139 @@
+"""Encodes the path of an Arm program as a trace unit would, and describes such units."""
+import struct
+
+from programs import KERNEL_BASE, taken
+from recording import padded
+
+PMU_TYPE = 9
+# For each place of the thread id: the bit of attr.config, and those of TRCCONFIGR.
+PID_FORMATS = {"none": (0, 0), "el1": (1 << 14, 1 << 6), "el2": (1 << 15, 1 << 7 | 1 << 15)}
+CONFIG_TIMESTAMPS, TRCCONFIGR_TIMESTAMPS = 1 << 28, 1 << 11
+EXCEPTION_CALL = 2
+
+
+def trace_id(cpu):
+    return 0x10 + 2 * cpu
+
+
+def v4_unit(cpu, pid_format, version=1, timestamps=False, kernel_clock=False, ete=False):
+    config = PID_FORMATS[pid_format][1] | (TRCCONFIGR_TIMESTAMPS if timestamps else 0)
+    parameters = [config, trace_id(cpu), 0x28000EA1, 0x4100FFF0 if ete else 0x4100F421, 0x20001088, 0, 0xCC]
+    parameters += [0x47705A13] if ete else []
+    parameters += [1] if kernel_clock else []
+    return [0x5050505050505050 if ete else 0x4040404040404040, cpu, *([len(parameters)] if version else []),
+            *parameters]
+
+
+def v3_unit(cpu, ptm):
+    return [0x3030303030303030, cpu, 4, 3 << 14, trace_id(cpu), 0x34C01AC2 if ptm else 0x344008F2,
+            0x411CF312 if ptm else 0x410CF250]
+
+
+def describe(recording, units, version=1, snapshot=False):
+    recording.describe_trace(3, version, PMU_TYPE << 32 | len(units), snapshot, *(word for unit in units for word in unit))
+
+
+def framed(source, data):
+    """The bytes of one source in 16-byte frames, each of which names it."""
+    frames = bytearray()
+    for start in range(0, len(data), 14):
+        piece = data[start:start + 14]
+        frame, low_bits = bytearray(padded(bytes([source << 1 | 1]) + piece, 16)), 0
+        for slot in range(2, len(piece) + 1, 2):
+            low_bits |= (frame[slot] & 1) << slot // 2
+            frame[slot] &= 0xFE
+        if len(piece) % 2:
+            frame[len(piece) + 1] = 1  # source 0 pads the rest
+        elif len(piece) < 14:
+            frame[len(piece):len(piece) + 2] = 1, piece[-1]
+            low_bits |= 1 << len(piece) // 2  # the new source starts one byte later
+        frame[15] = low_bits
+        frames += frame
+    return bytes(frames)
+
+
+class V4Encoder:
+    """ETMv4 and ETE, for arm64. With `ticks`, each system call and each start of tracing gets a timestamp."""
+
+    def __init__(self, pid_format, ticks=None, tick_step=100):
+        self.pid_format, self.ticks, self.tick_step = pid_format, ticks, tick_step
+        self.data, self.atoms = bytearray(), []
+        self.synchronise()
+
+    def packet(self, data):
+        while len(self.atoms) >= 3:
+            self.data.append(0xF8 | self.atoms[0] | self.atoms[1] << 1 | self.atoms[2] << 2)
+            del self.atoms[:3]
+        self.data += bytes(0xF6 | atom for atom in self.atoms) + data
+        self.atoms.clear()
+
+    def synchronise(self):
+        self.packet(bytes(11) + b"\x80\x01\x01\x00")
+
+    @staticmethod
+    def address(address):
+        return bytes([address >> 2 & 0x7F, address >> 9 & 0x7F]) + (address >> 16).to_bytes(6, "little")
+
+    def context(self, address, tid):
+        level = 0 if address < KERNEL_BASE else 2 if self.pid_format == "el2" else 1
+        # A unit at EL2 may trace both registers, and only one of them holds the thread.
+        present, ids = {"none": (0, b""), "el1": (0x80, struct.pack("<I", tid)),
+                        "el2": (0xC0, struct.pack("<II", tid, 7))}[self.pid_format]
+        self.packet(b"\x85" + self.address(address) + bytes([0x30 | level | present]) + ids)
+
+    def timestamp(self):
+        if self.ticks is not None:
+            self.ticks += self.tick_step
+            self.packet(b"\x02" + bytes(self.ticks >> shift & 0x7F | 0x80 for shift in range(0, 56, 7)) +
+                        bytes([self.ticks >> 56]))
+
+    def start(self, address, tid):
+        self.packet(b"\x04")
+        self.context(address, tid)
+        self.timestamp()
+
+    def follow(self, path, tid):
+        """Traces a path from its start. It must end in a system call."""
+        self.start(path[0].address, tid)
+        for one, following in zip(path, [*path[1:], None]):
+            if one.kind == "syscall":
+                self.packet(bytes([0x06, EXCEPTION_CALL << 1 | 1, 0x9D]) + self.address(one.address + 4))
+                self.timestamp()
+                if following and following.address >= KERNEL_BASE:
+                    self.context(following.address, tid)
+                elif following:
+                    self.start(following.address, tid)
+            elif one.kind:
+                self.atoms.append(int(taken(one, following)))
+                if one.kind == "sysret":
+                    self.packet(b"\x07")
+                    self.context(following.address, tid)
+                elif one.indirect:
+                    self.packet(b"\x9a" + self.address(following.address)[:4])
+        return self
+
+    def take(self):
+        self.packet(b"")
+        data, self.data = bytes(self.data), bytearray()
+        return data
+
+
+def v3_branch_address(address, thumb):
+    bits = address >> (1 if thumb else 2)
+    low = [(bits & 0x3F) << 1 | 1, bits >> 6 & 0x7F, bits >> 13 & 0x7F, bits >> 20 & 0x7F]
+    return bytes([*(byte | 0x80 for byte in low), (0x10 if thumb else 0x08) | bits >> 27])
+
+
+def encode_v3(path, tid, thumb, ptm):
+    """ETMv3 has an atom for each instruction, PTM for each branch. The kernel keeps an ASID below the thread id."""
+    start, context, reason = struct.pack("<I", path[0].address | thumb), struct.pack("<I", tid << 8 | 0x42), b"\x29"
+    data = bytearray(bytes(5) + b"\x80\x08" + (start + reason + context if ptm else context + reason + start))
+    for one, following in zip(path, path[1:]):
+        passed = not one.kind or taken(one, following)
+        if ptm and one.kind and not (one.indirect and passed):
+            data.append(0x84 if passed else 0x86)
+        elif not ptm:
+            data.append(0x84 if passed else 0xC0)
+        if one.indirect and passed:
+            data += v3_branch_address(following.address, thumb)
+    return bytes(data)
