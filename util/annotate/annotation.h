@@ -107,3 +107,13 @@ void annotation_add(struct annotation *annotation, uint64_t offset, struct annot
 void annotation_summarize(struct annotation *annotation);
 /* The instance at a depth on the way from the function to `instance`. */
 uint32_t annotation_ancestor(const struct annotation *annotation, uint32_t instance, uint32_t depth);
+
+struct annotation_line {
+	const char *file;
+	uint32_t line;
+	struct annotation_count count;
+};
+
+/* Fills an empty vector with the source lines that have samples, the costliest first. */
+typedef VECTOR(struct annotation_line) annotation_line_vector;
+void annotation_lines(const struct annotation *annotation, annotation_line_vector *lines);

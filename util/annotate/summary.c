@@ -79,3 +79,24 @@ void annotation_summarize(struct annotation *annotation)
 		vector_push(&annotation->summary, sites.items[index].callee);
 	while ((index = next_in_preorder(sites.items, index)));
 }
+
+static int compare_costliest_line_first(const void *left, const void *right)
+{
+	const struct annotation_line *a = left, *b = right;
+	return COMPARE(b->count.period, a->count.period) ?: strcmp(a->file, b->file) ?: COMPARE(a->line, b->line);
+}
+
+void annotation_lines(const struct annotation *annotation, annotation_line_vector *lines)
+{
+	CLEANUP(interner_deinit) struct interner keys = { 0 };
+	vector_for_each(instruction, &annotation->instructions) {
+		if (!instruction->count.samples || !instruction->file)
+			continue;
+		auto_free char *key = xasprintf("%u %s", instruction->line, instruction->file);
+		uint32_t index = interner_add(&keys, key, strlen(key));
+		if (index == lines->count)
+			vector_push(lines, (struct annotation_line){ instruction->file, instruction->line });
+		annotation_count_add(&lines->items[index].count, instruction->count);
+	}
+	vector_sort(lines, compare_costliest_line_first);
+}

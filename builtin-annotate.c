@@ -1,0 +1,201 @@
+#include "builtin.h"
+#include "util/cli/terminal.h"
+#include "util/hist/functions.h"
+#include "util/ui/annotate_stdio.h"
+
+struct annotate_command {
+	struct session_options session;
+	struct annotation_options model;
+	struct annotate_view view;
+	const char *symbol; /* NULL for every function with samples */
+	double percent_limit;
+	enum color_mode color;
+	bool global_percent, skip_missing;
+};
+
+static struct error *option_percent_type(void *target, const char *value, bool negated)
+{
+	static const char *const names[] = { "local-period", "local-hits", "global-period", "global-hits" };
+	struct annotate_command *command = target;
+	struct suggestion suggestion = { .typed = value };
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (strcasecmp(value, names[i]) == 0) {
+			command->view.percent_of_samples = i % 2;
+			command->global_percent = i / 2;
+			return NULL;
+		}
+		suggestion_consider(&suggestion, names[i]);
+	}
+	return suggestion_error(&suggestion, "percent type");
+}
+
+static struct error *option_syntax(void *target, const char *value, bool negated)
+{
+	if (strcasecmp(value, "att") != 0 && strcasecmp(value, "intel") != 0)
+		return error_new("'%s' is neither att nor intel", value);
+	*(enum assembly_syntax *)target = strcasecmp(value, "att") == 0 ? SYNTAX_ATT : SYNTAX_INTEL;
+	return NULL;
+}
+
+static void parse_arguments(struct annotate_command *command, int argc, char **argv)
+{
+	struct annotate_view *view = &command->view;
+	struct session_option_table shared = session_option_table(&command->session);
+	bool samples = false, period = false, source = true, stdio = false;
+	const struct option_spec options[] = {
+		OPT_HEADING("Functions"),
+		OPT_STRING('s', "symbol", &command->symbol, "NAME", "only this function, not each one with samples"),
+		OPT_DOUBLE(0, "percent-limit", &command->percent_limit, "PERCENT",
+			   "leave out functions with a smaller share"),
+		OPT_BOOL(0, "skip-missing", &command->skip_missing,
+			 "pass over functions whose code is not at hand, silently"),
+		OPT_HEADING("Output"),
+		OPT_BOOL(0, "stdio", &stdio, "print text, also on a terminal"),
+		OPT_BOOL(0, "stdio2", &stdio, "the same as --stdio"),
+		OPT_CALLBACK(0, "stdio-color", option_color_mode, &command->color, "WHEN", "always, never or auto",
+			     .flags = OPTION_VALUE_IF_WORD, .preset = "always"),
+		OPT_BOOL('n', "show-nr-samples", &samples, "show numbers of samples, not percentages"),
+		OPT_BOOL(0, "show-total-period", &period, "show sums of periods, not percentages"),
+		OPT_CALLBACK(0, "percent-type", option_percent_type, command, "TYPE",
+			     "local-period (default), local-hits, global-period or global-hits"),
+		OPT_BOOL(0, "inline", &command->session.inlines, "label the code of inlined functions (default)"),
+		OPT_BOOL(0, "source", &source, "show source lines among the instructions (default)"),
+		OPT_BOOL('l', "print-line", &view->hot_lines, "list the costliest source lines first"),
+		OPT_BOOL('P', "full-paths", &view->full_paths, "show whole paths of source files"),
+		OPT_STRING(0, "prefix", &view->sources.prefix, "DIR", "look for source files under DIR"),
+		OPT_INT(0, "prefix-strip", &view->sources.strip, "N",
+			"with --prefix, drop N folders from their paths first"),
+		OPT_BOOL(0, "asm-raw", &view->raw_bytes, "show each instruction's bytes"),
+		OPT_CALLBACK('M', "disassembler-style", option_syntax, &command->model.syntax, "STYLE",
+			     "att (default) or intel"),
+		OPT_QUIET("give no warnings or advice"),
+		OPT_IGNORED(0, "objdump", "PATH", "not needed: code is disassembled in process"),
+		OPT_IGNORED('m', "modules", NULL, "not needed: modules are always read"),
+		OPT_IGNORED(0, "skip-empty", NULL, "not needed: events without samples are never shown"),
+		OPT_UNSUPPORTED('D', "dump-raw-trace", "use perf report -D"),
+		OPT_UNSUPPORTED(0, "group", "each event is shown on its own"),
+		OPT_UNSUPPORTED(0, "tui", "press a in perf report"),
+		OPT_UNSUPPORTED(0, "gtk", NULL),
+		OPT_UNSUPPORTED(0, "data-type", NULL),
+		OPT_UNSUPPORTED(0, "code-with-type", NULL),
+		OPT_UNSUPPORTED(0, "type-stat", NULL),
+		OPT_UNSUPPORTED(0, "insn-stat", NULL),
+		OPT_INCLUDE(shared.specs),
+		OPT_END,
+	};
+	const struct command_line line = { "annotate", "[OPTIONS] [SYMBOL]", options };
+	options_parse(&line, &argc, argv);
+	if (argc > 1 || (argc && command->symbol))
+		options_fail(&line, error_new("name one function at most"));
+	if (view->sources.strip && !view->sources.prefix)
+		options_fail(&line, error_new("--prefix-strip needs --prefix"));
+	command->symbol = argc ? argv[0] : command->symbol;
+	command->model.no_inlines = !command->session.inlines;
+	command->model.no_source = !source;
+	view->measure = period ? MEASURE_PERIOD : samples ? MEASURE_SAMPLES : MEASURE_PERCENT;
+	view->restyle = color_wanted(command->color) ? annotate_restyle_ansi : NULL;
+}
+
+static struct annotation_count event_total(const struct profile *profile, const struct event *event)
+{
+	const struct profile_total *total = &profile->totals[event->index];
+	return (struct annotation_count){ total->samples + total->excluded_samples,
+					  total->period + total->excluded_period };
+}
+
+static bool is_wanted(const struct annotate_command *command, const struct profile *profile,
+		      const struct sampled_function *function)
+{
+	if (command->symbol)
+		return text_equal(command->symbol, function->symbol->raw_name) ||
+		       text_equal(command->symbol, binary_symbol_name(function->binary, function->symbol));
+	return 100.0 * (double)function->count.period >=
+	       command->percent_limit * (double)event_total(profile, function->event).period;
+}
+
+static struct error *explain_no_match(const struct annotate_command *command, const struct session *session,
+				      const sampled_function_vector *functions)
+{
+	const char *path = session->recording->path;
+	if (!command->symbol)
+		return functions->count ? NULL : error_new("%s has no samples in a known function", path);
+	struct suggestion suggestion = { .typed = command->symbol };
+	const char *containing = NULL;
+	vector_for_each(function, functions) {
+		const char *name = binary_symbol_name(function->binary, function->symbol);
+		suggestion_consider(&suggestion, name);
+		if (!containing && strstr(name, command->symbol))
+			containing = name;
+	}
+	if (containing || suggestion.best)
+		return error_new("%s has no samples in '%s': did you mean '%s'?", path, command->symbol,
+				 containing ?: suggestion.best);
+	return error_new("%s has no samples in '%s'\nIf it was inlined, name the function that it was inlined into.",
+			 path, command->symbol);
+}
+
+static struct error *print_function(struct annotate_command *command, const struct profile *profile,
+				    const struct sampled_function *function)
+{
+	AUTO(annotation_free) struct annotation *annotation = NULL;
+	TRY(error_wrap(sampled_function_annotate(function, &command->model, &annotation), "cannot annotate %s",
+		       binary_symbol_name(function->binary, function->symbol)));
+	if (command->global_percent)
+		command->view.whole = event_total(profile, function->event);
+	CLEANUP(outbuf_deinit) struct outbuf out = { 0 };
+	annotate_write(&command->view, annotation, function->event->name, &out);
+	outbuf_print(&out);
+	return NULL;
+}
+
+/* Fails only if no function could be shown. Otherwise each binary that is not at hand gets one warning. */
+static struct error *print_functions(struct annotate_command *command, const struct profile *profile)
+{
+	CLEANUP(sampled_function_vector_deinit) sampled_function_vector functions = { 0 };
+	profile_functions(profile, &functions);
+	CLEANUP(intmap_deinit) struct intmap failed_binaries = { 0 };
+	auto_vector VECTOR(struct error *) failures = { 0 };
+	size_t shown = 0;
+	vector_for_each(function, &functions) {
+		if (!is_wanted(command, profile, function) ||
+		    intmap_find(&failed_binaries, (uintptr_t)function->binary))
+			continue;
+		struct error *error = print_function(command, profile, function);
+		shown += !error;
+		if (error && !binary_image(function->binary))
+			intmap_put(&failed_binaries, (uintptr_t)function->binary);
+		if (error)
+			vector_push(&failures, error);
+	}
+	if (!shown && !failures.count)
+		return explain_no_match(command, profile->session, &functions);
+	struct error *result = shown || command->skip_missing ? NULL : vector_pop(&failures);
+	for (size_t i = 0; i < failures.count; i++) {
+		if (!command->skip_missing)
+			log_warning("%s", failures.items[i]->message);
+		error_free(failures.items[i]);
+	}
+	return result;
+}
+
+static struct error *run(struct annotate_command *command)
+{
+	AUTO(session_close) struct session *session = NULL;
+	TRY(session_open(&command->session, &session));
+	AUTO(profile_free) struct profile *profile = NULL;
+	TRY(profile_read(session, &(struct profile_options){ 0 }, &profile));
+	pager_start();
+	TRY(print_functions(command, profile));
+	if (!command->symbol)
+		pipeline_advise(session);
+	return NULL;
+}
+
+int cmd_annotate(int argc, char **argv)
+{
+	struct annotate_command command = { .session = SESSION_DEFAULTS };
+	parse_arguments(&command, argc, argv);
+	struct error *error = run(&command);
+	annotate_view_deinit(&command.view);
+	return error_report(error);
+}
