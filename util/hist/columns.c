@@ -6,9 +6,9 @@ static const struct {
 	const char *name;
 	enum measure measure;
 } measures[] = {
-	{ "overhead", MEASURE_OVERHEAD }, { "overhead_children", MEASURE_CHILDREN },
-	{ "sample", MEASURE_SAMPLES },	  { "samples", MEASURE_SAMPLES },
-	{ "period", MEASURE_PERIOD },
+	{ "overhead", MEASURE_OVERHEAD },   { "overhead_children", MEASURE_CHILDREN },
+	{ "sample", MEASURE_SAMPLE_COUNT }, { "samples", MEASURE_SAMPLE_COUNT },
+	{ "period", MEASURE_TOTAL_PERIOD },
 };
 
 /* Upstream's other keys, which deserve a better answer than a guess at a typo. */
@@ -129,8 +129,8 @@ struct error *columns_parse(const struct column_options *options, struct columns
 		for (unsigned i = 0; i < columns->shown.count; i++)
 			if (!list_has(&sort, columns->shown.items[i]))
 				list_add(&columns->order, columns->shown.items[i]);
-		list_add_measure(&columns->shown, MEASURE_SAMPLES, options->show_samples);
-		list_add_measure(&columns->shown, MEASURE_PERIOD, options->show_period);
+		list_add_measure(&columns->shown, MEASURE_SAMPLE_COUNT, options->show_samples);
+		list_add_measure(&columns->shown, MEASURE_TOTAL_PERIOD, options->show_period);
 	}
 	if (options->fields)
 		TRY(list_parse(&columns->shown, options->fields, options));

@@ -84,7 +84,9 @@ static inline uint64_t hist_weight(const struct hist *hist, uint32_t row)
 
 static inline uint64_t hist_measure(const struct hist_sums *sums, enum measure measure)
 {
-	return measure == MEASURE_CHILDREN ? sums->children : measure == MEASURE_SAMPLES ? sums->samples : sums->period;
+	return measure == MEASURE_CHILDREN	 ? sums->children
+	       : measure == MEASURE_SAMPLE_COUNT ? sums->samples
+						 : sums->period;
 }
 
 /* The row's rank in catalog_ranking() of one of its keys, which indexes the values there. */

@@ -18,9 +18,19 @@ void key_print_text(const struct key_value *value, const struct key_options *opt
 
 /* --- Threads, CPUs and time --- */
 
+/* As upstream, what a thread did before it was first named counts under that name. */
 static struct key_value comm_value(const struct key_subject *subject)
 {
-	return (struct key_value){ .text = subject->context->comm };
+	const struct profile_context *context = subject->context;
+	if (context->comm[0] != ':')
+		return (struct key_value){ .text = context->comm };
+	struct machine *machine = subject->catalog->profile->session->machine;
+	struct thread thread = machine_thread(machine, context->pid, context->tid, 0);
+	if (thread.comm != context->comm)
+		return (struct key_value){ .text = context->comm };
+	while (thread.comm == context->comm && thread.until < MOMENT_LAST)
+		thread = machine_thread(machine, context->pid, context->tid, thread.until);
+	return (struct key_value){ .text = thread.comm };
 }
 
 /* A thread keeps one row across exec, under its last name. */

@@ -12,8 +12,8 @@ static const char *measure_header(enum measure measure, bool children)
 	static const char *const headers[] = {
 		[MEASURE_CHILDREN] = "Children",
 		[MEASURE_OVERHEAD] = "Overhead",
-		[MEASURE_SAMPLES] = "Samples",
-		[MEASURE_PERIOD] = "Period",
+		[MEASURE_SAMPLE_COUNT] = "Samples",
+		[MEASURE_TOTAL_PERIOD] = "Period",
 	};
 	return measure == MEASURE_OVERHEAD && children ? "Self" : headers[measure];
 }
@@ -67,7 +67,7 @@ void layout_set_width(struct layout *layout, unsigned index, int width)
 		column->width = width ? width : column->width;
 		return;
 	}
-	bool counts = column->column.measure == MEASURE_SAMPLES || column->column.measure == MEASURE_PERIOD;
+	bool counts = column->column.measure == MEASURE_SAMPLE_COUNT || column->column.measure == MEASURE_TOTAL_PERIOD;
 	column->member_width = MAX(width, counts ? COUNT_WIDTH : PERCENT_WIDTH);
 	column->width = column->member_width * (int)layout->table->member_count;
 }
@@ -76,7 +76,7 @@ double layout_print_measure(const struct layout *layout, enum measure measure, u
 			    struct outbuf *out)
 {
 	uint64_t amount = hist_measure(&hist_sums(layout->hist, row)[member], measure);
-	if (measure == MEASURE_SAMPLES || measure == MEASURE_PERIOD) {
+	if (measure == MEASURE_SAMPLE_COUNT || measure == MEASURE_TOTAL_PERIOD) {
 		outbuf_char(out, ' ');
 		outbuf_unsigned(out, amount, MAX(width - 1, 0));
 		return 0;

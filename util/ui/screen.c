@@ -179,6 +179,20 @@ const char *screen_glyph(const char *unicode, const char *ascii)
 	return SLutf8_is_utf8_mode() ? unicode : ascii;
 }
 
+void screen_simplify_drawing(char *text)
+{
+	static const char *const glyphs[][2] = { { "─", "-" }, { "│", "|" }, { "┃", "|" }, { "↓", "v" },
+						 { "↑", "^" }, { "╭", "+" }, { "╰", "+" }, { "┬", "+" },
+						 { "┴", "+" }, { "┼", "+" }, { "┏", "+" } };
+	for (size_t i = 0; !SLutf8_is_utf8_mode() && i < ARRAY_SIZE(glyphs); i++) {
+		for (char *found; (found = strstr(text, glyphs[i][0]));) {
+			const char *rest = found + strlen(glyphs[i][0]);
+			*found = *glyphs[i][1];
+			memmove(found + 1, rest, strlen(rest) + 1);
+		}
+	}
+}
+
 int screen_text_width(const char *text)
 {
 	SLuchar_Type *start = (SLuchar_Type *)text;
@@ -195,23 +209,25 @@ void screen_clear(void)
 void screen_write(int y, int x, int width, enum style style, const char *text)
 {
 	width = MIN(width, screen_width() - x);
-	if (width <= 0 || x < 0 || y < 0 || y >= screen_height())
+	if (width <= 0 || y < 0 || y >= screen_height())
 		return;
 	SLsmg_set_color(style);
-	SLsmg_fill_region(y, x, 1, width, ' ');
+	SLsmg_fill_region(y, MAX(x, 0), 1, MAX(width + MIN(x, 0), 0), ' ');
 	SLsmg_gotorc(y, x);
+	/* slang counts the bytes that take fewer columns than it is told. */
 	SLuchar_Type *start = (SLuchar_Type *)text;
-	SLsmg_write_chars(start, start + SLsmg_strbytes(start, start + strlen(text), width));
+	SLsmg_write_chars(start, start + SLsmg_strbytes(start, start + strlen(text), width + 1));
 }
 
-void screen_write_name(int y, int x, int width, enum style style, const char *text)
+int screen_write_name(int y, int x, int width, enum style style, const char *text)
 {
 	width = MIN(width, screen_width() - x);
 	if (width <= 0)
-		return;
+		return 0;
 	CLEANUP(outbuf_deinit) struct outbuf fitted = { 0 };
 	shorten_name(text, width, &(struct shortener){ screen_text_width, screen_glyph("…", "~") }, &fitted);
 	screen_write(y, x, width, style, outbuf_cstring(&fitted));
+	return screen_text_width(fitted.data);
 }
 
 void screen_rule(int y, int x, int width, const char *caption)

@@ -52,14 +52,16 @@ int screen_height(void);
 bool screen_has_color(void);
 /* The first text on a UTF-8 terminal, the second on any other. */
 const char *screen_glyph(const char *unicode, const char *ascii);
+/* On a terminal without UTF-8, replaces lines and arrows by ASCII. */
+void screen_simplify_drawing(char *text);
 /* The columns that escaped text takes. */
 int screen_text_width(const char *text);
 
 void screen_clear(void);
 /* Writes escaped text, cut or padded to `width` columns. Nothing is drawn outside the screen. */
 void screen_write(int y, int x, int width, enum style style, const char *text);
-/* The same with a function's name in the text, which is shortened to fit. */
-void screen_write_name(int y, int x, int width, enum style style, const char *text);
+/* The same with a function's name in the text, which is shortened to fit. Gives the columns that it took. */
+int screen_write_name(int y, int x, int width, enum style style, const char *text);
 /* A horizontal line with a caption near its start. */
 void screen_rule(int y, int x, int width, const char *caption);
 void screen_box(int y, int x, int height, int width);
