@@ -41,6 +41,8 @@ enum expression_kind {
 	/* Texts */
 	EXPRESSION_LITERAL,
 	EXPRESSION_STRING,
+	EXPRESSION_KERNEL_STRING, /* the constant at address left */
+	EXPRESSION_POINTEE,
 	EXPRESSION_FLAGS,  /* the names of the bits of left */
 	EXPRESSION_SYMBOL, /* the name of left */
 	EXPRESSION_HEX,	   /* left bytes of the field, with `text` between them */
@@ -65,6 +67,8 @@ struct expression {
 	const struct expression *left, *right, *condition;
 	const char *text;
 	const struct value_name *names; /* ends with a NULL name */
+	const struct intmap *strings;
+	pointee_printer *print_pointee;
 };
 
 static const struct integer_type int_type = { 4, true };
@@ -250,6 +254,19 @@ bool expression_text(const struct expression *expression, struct span raw, size_
 		outbuf_text_n(out, (const char *)text.data, MIN(text.size, limit));
 		return present;
 	}
+	case EXPRESSION_KERNEL_STRING: {
+		uint64_t address = expression_number(expression->left, raw);
+		const char *string = intmap_get(expression->strings, address);
+		if (string)
+			outbuf_string(out, string);
+		else
+			outbuf_hex(out, address, 0);
+		break;
+	}
+	case EXPRESSION_POINTEE:
+		expression->print_pointee(out, (struct pointee){ tracepoint_field_bytes(expression->field, raw),
+								 expression->field->swap, expression->type.size });
+		break;
 	case EXPRESSION_FLAGS:
 		put_flags(expression, converted(expression_number(expression->left, raw), expression->type), out);
 		break;
@@ -303,6 +320,9 @@ static const struct tracepoint_field *field_of(const struct expression_scope *sc
 		return field_named(scope, argument->field.name);
 	case TEP_PRINT_STRING:
 		return field_named(scope, argument->string.string);
+	case TEP_PRINT_BITMASK:
+	case TEP_PRINT_CPUMASK:
+		return field_named(scope, argument->bitmask.bitmask);
 	case TEP_PRINT_DYNAMIC_ARRAY:
 	case TEP_PRINT_DYNAMIC_ARRAY_LEN:
 		return argument->dynarray.field ? field_named(scope, argument->dynarray.field->name) : NULL;
@@ -458,6 +478,42 @@ static const char *literal_of(const struct expression_scope *scope, const char *
 	return arena_strdup(scope->arena, outbuf_cstring(&text));
 }
 
+/* False for an enumerator that the kernel left unexpanded, unless it is one that old kernels are known for. */
+static bool value_of(const char *text, uint64_t *value)
+{
+	static const char *const softirqs[] = { "HI_",		 "TIMER_",   "NET_TX_", "NET_RX_",  "BLOCK_",
+						"BLOCK_IOPOLL_", "TASKLET_", "SCHED_",	"HRTIMER_", "RCU_" };
+	for (*value = 0; *value < ARRAY_SIZE(softirqs); (*value)++)
+		if (text_equal(text_after(text, softirqs[*value]) ?: "", "SOFTIRQ"))
+			return true;
+	*value = strtoull(text, NULL, 0);
+	return isdigit((unsigned char)*text) || *text == '-';
+}
+
+const struct expression *expression_compile_pointee(const struct expression_scope *scope,
+						    const struct tep_print_arg *argument, pointee_printer *print)
+{
+	while (argument && argument->type == TEP_PRINT_TYPE)
+		argument = argument->typecast.item;
+	struct expression pointee = {
+		EXPRESSION_POINTEE, { scope->long_size }, .field = field_of(scope, argument), .print_pointee = print
+	};
+	return pointee.field && !(pointee.field->is_pointer && !pointee.field->is_array) ? make(scope, pointee) : NULL;
+}
+
+static const struct expression *compile_string(const struct expression_scope *scope,
+					       const struct tep_print_arg *argument, unsigned depth)
+{
+	const struct tracepoint_field *field = field_of(scope, argument);
+	if (field && field->is_array)
+		return make(scope, (struct expression){ EXPRESSION_STRING, .field = field });
+	const struct expression *address = compile_number(scope, argument, depth);
+	if (!address)
+		return NULL;
+	return make(scope, (struct expression){ EXPRESSION_KERNEL_STRING, .left = address,
+						.strings = scope->constant_strings });
+}
+
 static const struct expression *compile_names(const struct expression_scope *scope, enum expression_kind kind,
 					      const struct expression *value, const struct tep_print_flag_sym *list,
 					      const char *separator)
@@ -467,14 +523,13 @@ static const struct expression *compile_names(const struct expression_scope *sco
 	struct integer_type type = { promoted(value->type).size, false };
 	auto_vector VECTOR(struct value_name) names = { 0 };
 	for (; list && list->value && list->str; list = list->next) {
-		/* Old kernels left these enumerators unexpanded, and the library knows their values. */
-		if (text_ends_with(list->value, "_SOFTIRQ"))
-			return NULL;
 		/* The list's end marker, { -1, NULL }, comes out of the parser with the name "0". */
 		bool is_end = text_equal(list->value, "-1") && text_equal(list->str, "0");
-		uint64_t number = strtoull(list->value, NULL, 0);
+		uint64_t number;
+		if (!value_of(list->value, &number))
+			continue;
 		bool fits = converted(number, type) == number || number_resized(number, type.size, true) == number;
-		if (!is_end && fits && (isdigit((unsigned char)*list->value) || *list->value == '-'))
+		if (!is_end && fits)
 			vector_push(&names,
 				    (struct value_name){ converted(number, type), literal_of(scope, list->str) });
 	}
@@ -499,9 +554,11 @@ static const struct expression *compile_text(const struct expression_scope *scop
 	case TEP_PRINT_FIELD:
 	case TEP_PRINT_STRING:
 	case TEP_PRINT_DYNAMIC_ARRAY:
-		text.kind = EXPRESSION_STRING;
-		text.field = field_of(scope, argument);
-		return text.field && text.field->is_array ? make(scope, text) : NULL;
+		return compile_string(scope, argument, depth);
+	case TEP_PRINT_BITMASK:
+		return expression_compile_pointee(scope, argument, print_bitmap);
+	case TEP_PRINT_CPUMASK:
+		return expression_compile_pointee(scope, argument, print_bit_list);
 	case TEP_PRINT_TYPE:
 		return compile_text(scope, argument->typecast.item, depth);
 	case TEP_PRINT_FLAGS:

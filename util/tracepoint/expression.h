@@ -7,9 +7,9 @@
  */
 #pragma once
 
-#include "util/base/arena.h"
-#include "util/base/outbuf.h"
+#include "util/base/hash.h"
 #include "util/tracepoint/field.h"
+#include "util/tracepoint/pointees.h"
 
 struct tep_print_arg;
 struct expression;
@@ -19,13 +19,16 @@ struct expression_scope {
 	const struct tracepoint_field *fields;
 	size_t field_count;
 	unsigned long_size;
+	const struct intmap *constant_strings; /* the kernel's, by address */
 };
 
-/* Each gives NULL for what only the library can evaluate. */
+/* Each gives NULL for what cannot be compiled. */
 const struct expression *expression_compile_number(const struct expression_scope *scope,
 						   const struct tep_print_arg *argument);
 const struct expression *expression_compile_text(const struct expression_scope *scope,
 						 const struct tep_print_arg *argument);
+const struct expression *expression_compile_pointee(const struct expression_scope *scope,
+						    const struct tep_print_arg *argument, pointee_printer *print);
 
 uint64_t expression_number(const struct expression *expression, struct span raw);
 /* Appends at most `limit` bytes of the text, escaped for a terminal. False for a string that the kernel lacked. */

@@ -31,23 +31,12 @@ struct tracepoint_formats {
 	struct tep_handle *library;
 	struct intmap by_id;
 	struct arena arena;
-	uint8_t *padded_sample; /* zeroed between uses */
-	bool has_live_strings;
+	uint8_t *padded_sample;		/* zeroed between uses */
+	struct intmap constant_strings; /* filled before the first format is compiled */
 };
 
 /* The library's tokenizer keeps its state in globals. */
 static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static char *resolve_function(void *context, unsigned long long *address, char **module)
-{
-	const struct kernel_names *names = context;
-	uint64_t offset;
-	const char *name = names->symbolize ? names->symbolize(names->context, *address, &offset) : NULL;
-	if (name)
-		*address -= offset;
-	*module = NULL;
-	return (char *)name;
-}
 
 struct tracepoint_formats *tracepoint_formats_new(kernel_symbolizer *symbolize, void *context)
 {
@@ -55,7 +44,7 @@ struct tracepoint_formats *tracepoint_formats_new(kernel_symbolizer *symbolize, 
 	formats->names = (struct kernel_names){ symbolize, context };
 	pthread_mutex_init(&formats->lock, NULL);
 	formats->library = tep_alloc();
-	if (!formats->library || tep_set_function_resolver(formats->library, resolve_function, &formats->names))
+	if (!formats->library)
 		die("out of memory");
 	enum tep_endian host = tep_is_bigendian() ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN;
 	tep_set_local_bigendian(formats->library, host);
@@ -68,9 +57,9 @@ void tracepoint_formats_free(struct tracepoint_formats *formats)
 {
 	if (!formats)
 		return;
-	tep_reset_function_resolver(formats->library);
 	tep_free(formats->library);
 	intmap_deinit(&formats->by_id);
+	intmap_deinit(&formats->constant_strings);
 	arena_deinit(&formats->arena);
 	pthread_mutex_destroy(&formats->lock);
 	free(formats->padded_sample);
@@ -167,25 +156,29 @@ static const struct tracepoint *add_format(struct tracepoint_formats *formats, c
 		.field_count = fields.count,
 		.common_count = common_count,
 	};
-	struct expression_scope scope = { &formats->arena, tracepoint->fields, fields.count,
-					  tep_get_long_size(library) };
-	if (!(event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISBPRINT)) && event->print_fmt.format)
+	struct expression_scope scope = { &formats->arena, tracepoint->fields, fields.count, tep_get_long_size(library),
+					  &formats->constant_strings };
+	if (!(event->flags & TEP_EVENT_FL_FAILED) && event->print_fmt.format)
 		tracepoint->printer = printer_compile(&scope, event->print_fmt.format, event->print_fmt.args);
+	/* The library would index and divide by whatever a sample holds, so it is never let near the expressions. */
+	event->flags |= TEP_EVENT_FL_FAILED;
 	intmap_put(&formats->by_id, event->id)->pointer = tracepoint;
 	return tracepoint;
 }
 
 /* Each line is: 0xADDRESS : "TEXT" */
-static void add_constant_strings(struct tep_handle *library, struct span lines)
+static void add_constant_strings(struct tracepoint_formats *formats, struct span lines)
 {
 	auto_free char *copy = xstrndup(lines.size ? (const char *)lines.data : "", lines.size);
 	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
 		char *end;
 		uint64_t address = strtoull(line, &end, 16);
-		const char *quoted = text_after(end, " : ");
-		/* The library looks two characters behind the closing quote. */
-		if (quoted && strlen(quoted) >= strlen("\"ab\""))
-			tep_register_print_string(library, quoted, address);
+		const char *text = text_after(end, " : \"");
+		if (!text || !text_ends_with(text, "\""))
+			continue;
+		end[strlen(end) - 1] = '\0';
+		auto_free char *printable = text_printable(text);
+		intmap_put(&formats->constant_strings, address)->pointer = arena_strdup(&formats->arena, printable);
 	}
 }
 
@@ -199,7 +192,8 @@ struct error *tracepoint_formats_load(struct tracepoint_formats *formats, struct
 	LOCK_SCOPE(&formats->lock);
 	tep_set_file_bigendian(formats->library, data.big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
 	tep_set_long_size(formats->library, data.long_size);
-	add_constant_strings(formats->library, data.printk_formats);
+	if (!formats->by_id.count)
+		add_constant_strings(formats, data.printk_formats);
 	vector_for_each(format, &data.formats)
 		if (!add_format(formats, format->system, format->text) && !error)
 			error = error_new("the format of a tracepoint in '%s' is damaged", format->system);
@@ -214,15 +208,14 @@ struct error *tracepoint_formats_load_live(struct tracepoint_formats *formats, c
 	auto_free char *system = xstrndup(event, strcspn(event, ":"));
 
 	LOCK_SCOPE(&formats->lock);
+	if (!formats->by_id.count) {
+		CLEANUP(outbuf_deinit) struct outbuf strings = { 0 };
+		error_discard(tracefs_read("printk_formats", &strings));
+		add_constant_strings(formats, (struct span){ (const uint8_t *)strings.data, strings.size });
+	}
 	*tracepoint = add_format(formats, system, (struct span){ (const uint8_t *)outbuf_cstring(&text), text.size });
 	if (!*tracepoint)
 		return error_new("cannot understand the format of tracepoint '%s'", event);
-	if (!(*tracepoint)->printer && !formats->has_live_strings) {
-		text.size = 0;
-		error_discard(tracefs_read("printk_formats", &text));
-		add_constant_strings(formats->library, (struct span){ (const uint8_t *)text.data, text.size });
-		formats->has_live_strings = true;
-	}
 	return NULL;
 }
 
@@ -258,16 +251,10 @@ bool tracepoint_is_compiled(const struct tracepoint *tracepoint)
 	return tracepoint->printer != NULL;
 }
 
-void tracepoint_print_interpreted(const struct tracepoint *tracepoint, struct span raw, struct outbuf *out)
+static void print_fields(const struct tracepoint *tracepoint, struct span raw, struct outbuf *out)
 {
 	struct tracepoint_formats *formats = tracepoint->formats;
-	const struct tracepoint_field *type = tracepoint_find_field(tracepoint, "common_type");
-	/* The library picks the format by this field, and a damaged sample must not pick another. */
-	if (!type || raw.size > LARGEST_SAMPLE || tracepoint_field_number(type, raw) != tracepoint_id(tracepoint)) {
-		outbuf_string(out, "[damaged sample]");
-		return;
-	}
-
+	raw.size = MIN(raw.size, LARGEST_SAMPLE);
 	LOCK_SCOPE(&formats->lock);
 	if (!formats->padded_sample)
 		formats->padded_sample = xcalloc(INTERPRETER_REACH, 1);
@@ -276,7 +263,8 @@ void tracepoint_print_interpreted(const struct tracepoint *tracepoint, struct sp
 		memcpy(record.data, raw.data, raw.size);
 	struct trace_seq text;
 	trace_seq_init(&text);
-	tep_print_event(formats->library, &text, &record, "%s", TEP_PRINT_INFO);
+	trace_seq_puts(&text, "[FAILED TO PARSE]");
+	tep_record_print_fields(&text, &record, tracepoint->event);
 	if (text.buffer)
 		outbuf_text_n(out, text.buffer, strnlen(text.buffer, text.len));
 	trace_seq_destroy(&text);
@@ -288,5 +276,5 @@ void tracepoint_print(const struct tracepoint *tracepoint, struct span raw, stru
 	if (likely(tracepoint->printer))
 		printer_run(tracepoint->printer, raw, &tracepoint->formats->names, out);
 	else
-		tracepoint_print_interpreted(tracepoint, raw, out);
+		print_fields(tracepoint, raw, out);
 }

@@ -2,7 +2,8 @@
  * The formats of a recording's tracepoints, and the text of their payloads.
  *
  * libtraceevent parses a format once, and it is then compiled into a printer that any thread can run. The few
- * formats that do not compile (network addresses, bitmaps, C statements) are printed by the library, under a lock.
+ * formats that do not compile (they hold C statements or call the kernel) are shown as NAME=VALUE by the library,
+ * under a lock.
  */
 #pragma once
 
@@ -36,6 +37,4 @@ const struct tracepoint_field *tracepoint_find_field(const struct tracepoint *tr
 
 /* Appends a sample's raw data as the format prints it, safe for a terminal. Thread-safe. */
 void tracepoint_print(const struct tracepoint *tracepoint, struct span raw, struct outbuf *out);
-/* The same through libtraceevent alone, which the compiled printers are tested against. */
-void tracepoint_print_interpreted(const struct tracepoint *tracepoint, struct span raw, struct outbuf *out);
 bool tracepoint_is_compiled(const struct tracepoint *tracepoint);

@@ -173,13 +173,12 @@ struct compiler {
 	const struct tep_print_arg *argument;
 };
 
-static const struct expression *take_argument(struct compiler *compiler, bool is_text)
+static const struct tep_print_arg *take_argument(struct compiler *compiler)
 {
 	const struct tep_print_arg *argument = compiler->argument;
-	if (!argument)
-		return NULL;
-	compiler->argument = argument->next;
-	return (is_text ? expression_compile_text : expression_compile_number)(compiler->scope, argument);
+	if (argument)
+		compiler->argument = argument->next;
+	return argument;
 }
 
 static bool skip(struct compiler *compiler, char character)
@@ -214,7 +213,7 @@ static void take_fixed_text(struct compiler *compiler, struct outbuf *text)
 static bool take_count(struct compiler *compiler, int *count, const struct expression **given)
 {
 	if (skip(compiler, '*'))
-		return (*given = take_argument(compiler, false)) != NULL;
+		return (*given = expression_compile_number(compiler->scope, take_argument(compiler))) != NULL;
 	for (*count = 0; isdigit((unsigned char)*compiler->next) && *count <= WIDEST_FIELD; compiler->next++)
 		*count = *count * 10 + (*compiler->next - '0');
 	return *count <= WIDEST_FIELD;
@@ -231,7 +230,7 @@ static uint8_t take_size(struct compiler *compiler)
 	return skip(compiler, 'L') ? 8 : 4;
 }
 
-static enum conversion take_letter(struct compiler *compiler)
+static enum conversion take_letters(struct compiler *compiler, pointee_printer **print_pointee)
 {
 	static const char letters[] = "diuxXocs";
 	static const enum conversion conversions[] = { CONVERT_SIGNED,	  CONVERT_SIGNED,    CONVERT_UNSIGNED,
@@ -246,8 +245,13 @@ static enum conversion take_letter(struct compiler *compiler)
 		return CONVERT_FUNCTION_OFFSET;
 	if (skip(compiler, 's') || skip(compiler, 'f'))
 		return CONVERT_FUNCTION;
-	/* Any other letter asks for what the pointer points at: an IP address, a UUID, a bitmap. */
-	return isalnum((unsigned char)*compiler->next) ? CONVERT_NOTHING : CONVERT_POINTER;
+	if (skip(compiler, 'x') || skip(compiler, 'K') || !isalnum((unsigned char)*compiler->next))
+		return CONVERT_POINTER;
+	const char *start = compiler->next;
+	while (isalnum((unsigned char)*compiler->next))
+		compiler->next++;
+	*print_pointee = pointee_printer_for(start, compiler->next - start);
+	return *print_pointee ? CONVERT_TEXT : CONVERT_NOTHING;
 }
 
 static bool take_conversion(struct compiler *compiler, struct step *step)
@@ -268,10 +272,19 @@ static bool take_conversion(struct compiler *compiler, struct step *step)
 		step->width = -step->width;
 	step->plain = compiler->next == start;
 	step->size = take_size(compiler);
-	step->conversion = take_letter(compiler);
+	pointee_printer *print_pointee = NULL;
+	step->conversion = take_letters(compiler, &print_pointee);
 	if (step->conversion >= CONVERT_POINTER)
 		step->size = compiler->scope->long_size;
-	step->value = take_argument(compiler, step->conversion == CONVERT_TEXT);
+	const struct tep_print_arg *argument = take_argument(compiler);
+	if (print_pointee) {
+		step->given_width = NULL; /* a bitmap's length, which its field tells too */
+		step->value = expression_compile_pointee(compiler->scope, argument, print_pointee);
+	} else if (step->conversion == CONVERT_TEXT) {
+		step->value = expression_compile_text(compiler->scope, argument);
+	} else {
+		step->value = expression_compile_number(compiler->scope, argument);
+	}
 	return step->conversion != CONVERT_NOTHING && step->value;
 }
 

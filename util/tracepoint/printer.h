@@ -13,7 +13,7 @@ struct kernel_names {
 	void *context;
 };
 
-/* NULL if the format needs something that only libtraceevent has. The result lives in the scope's arena. */
+/* NULL if the format uses something that is not known here. The result lives in the scope's arena. */
 const struct printer *printer_compile(const struct expression_scope *scope, const char *format,
 				      const struct tep_print_arg *arguments);
 void printer_run(const struct printer *printer, struct span raw, const struct kernel_names *names, struct outbuf *out);

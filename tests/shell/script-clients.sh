@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# script: the command lines that other tools run, and what they look for
+# shellcheck source=tests/shell/lib/common.sh
+. "$(dirname "$0")/lib/common.sh"
+# shellcheck source=tests/shell/lib/stacks.sh
+. "$SUITE/lib/stacks.sh"
+build_nested
+
+frame=$'^\t +[0-9a-f]+ outer\\+0x[0-9a-f]+ \\(/.*/nested\\)$'
+
+# cargo flamegraph
+"$PERF" record -F 997 --call-graph dwarf,64000 -g -z=1 -o perf.data ./nested 1 80 2>/dev/null
+for inlines in --inline --no-inline; do
+	"$PERF" script --force "$inlines" -i perf.data >stacks.txt
+	expect_match stacks.txt "$frame"
+done
+
+# stackcollapse-perf, inferno, speedscope, gprof2dot: a name in column 0, frames after tabs, then a blank line.
+expect_match stacks.txt '^nested +[0-9]+ +[0-9]+\.[0-9]{6}: +[0-9]+ [^ ]+: $'
+expect_equal "blank lines" "$(grep -c '^$' stacks.txt)" "$(grep -c $'^[^\t]' stacks.txt)"
+"$PERF" record -q --sample-cpu -g -o perf.data ./nested 1 80
+"$PERF" script -i perf.data -F comm,pid,tid,cpu,time,event,ip,sym,dso,trace >stacks.txt
+expect_match stacks.txt '^nested +[0-9]+/[0-9]+ +\[[0-9]{3,}\] +[0-9.]+: [^ ]+: $'
+"$PERF" script -i perf.data -F+srcline --addr2line=/nonexistent >stacks.txt
+expect_match stacks.txt '^  nested\.c:[0-9]+$'
+
+# Firefox Profiler
+"$PERF" script -i perf.data -F +pid --header >stacks.txt
+expect_equal "first line" "$(head -n 1 stacks.txt)" '# ========'
+expect_match stacks.txt '^nested +[0-9]+/[0-9]+ '
+expect_match stacks.txt "$frame"
+
+# llvm-profgen
+"$PERF" script --show-mmap-events -F comm,pid -i perf.data >maps.txt
+expect_match maps.txt 'PERF_RECORD_MMAP2 [0-9]+/[0-9]+: \[0x[0-9a-f]+\(0x[0-9a-f]+\) @ (0x[0-9a-f]+|0) .*\]: r-xp /.*/nested$'
+generate branches.data <<'END'
+{"tid": 7, "branches": [["f", "g", 2]]}
+{"tid": 8, "branches": [["g", "f", 2]]}
+{"tid": 9, "branches": [["f", "f", 1]]}
+END
+"$PERF" script --show-mmap-events -F ip,brstack --pid 7,9 -i branches.data >branches.txt
+expect_equal "branch stacks" "$(grep -v PERF_RECORD branches.txt)" \
+	' ffffffff81000110 0xffffffff81000210/0xffffffff81000310/P/-/-/0//- 
+ ffffffff81000110 0xffffffff81000210/0xffffffff81000210/M/-/-/0//- '
+
+# BOLT
+"$PERF" script -f -F pid,ip,brstack -i branches.data >branches.txt
+expect_match branches.txt '^ +8  ffffffff81000110 0xffffffff81000310/0xffffffff81000210/P/-/-/0/'
+"$PERF" script -f -F pid,event,ip -i branches.data >branches.txt
+expect_match branches.txt '^ +7 cycles:  ffffffff81000110$'
+status=0
+"$PERF" script -f -F pid,event,addr,ip -i branches.data 2>error.txt || status=$?
+expect_equal "status without addresses" "$status" 255
+expect_match error.txt "Samples for '.*' event do not have ADDR attribute set\. Cannot print 'addr' field\."
+"$PERF" script --show-task-events --no-itrace -f -i perf.data >tasks.txt
+expect_match tasks.txt 'PERF_RECORD_COMM exec: nested:[0-9]+/[0-9]+$'
+expect_match tasks.txt 'PERF_RECORD_FORK\([0-9]+:[0-9]+\):\([0-9]+:[0-9]+\)$'
+"$PERF" buildid-list -f -i perf.data >ids.txt
+expect_match ids.txt '^[0-9a-f]{16,40} +/.*/nested$'

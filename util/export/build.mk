@@ -1,0 +1,1 @@
+$(BUILD)/util/export/flamegraph.o: $(wildcard util/export/page/*)
