@@ -86,6 +86,7 @@ static void parse_arguments(struct settings *settings, int argc, char **argv)
 
 	if (settings->since_first || settings->since_previous)
 		script->time_origin = settings->since_first ? TIME_SINCE_FIRST : TIME_SINCE_PREVIOUS;
+	settings->session.itrace.wants_flags = field_request_names(&script->fields, FIELD_FLAGS);
 	shown[PERF_RECORD_MMAP2] = shown[PERF_RECORD_MMAP];
 	shown[PERF_RECORD_FORK] = shown[PERF_RECORD_EXIT] = shown[PERF_RECORD_COMM];
 	shown[PERF_RECORD_SWITCH_CPU_WIDE] = shown[PERF_RECORD_SWITCH];

@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # export: a Firefox profile holds every thread, time and stack
-# shellcheck source=tests/shell/lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
-# shellcheck source=tests/shell/lib/stacks.sh
 . "$SUITE/lib/stacks.sh"
 needs python3
 build_nested

@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # export: the flame graph works in a browser, and names stay text
-# shellcheck source=tests/shell/lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
-# shellcheck source=tests/shell/lib/stacks.sh
 . "$SUITE/lib/stacks.sh"
 
 generate perf.data <<'END'

@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # export: pprof reads our profiles, with lines, inlines and build ids
-# shellcheck source=tests/shell/lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
-# shellcheck source=tests/shell/lib/stacks.sh
 . "$SUITE/lib/stacks.sh"
 needs go readelf
 pprof=$(go env GOTOOLDIR)/pprof

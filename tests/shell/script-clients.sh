@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # script: the command lines that other tools run, and what they look for
-# shellcheck source=tests/shell/lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
-# shellcheck source=tests/shell/lib/stacks.sh
 . "$SUITE/lib/stacks.sh"
 build_nested
 

@@ -1,12 +1,10 @@
 #!/usr/bin/env bash
 # script: every form of -F, on generated samples
-# shellcheck source=tests/shell/lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
-# shellcheck source=tests/shell/lib/stacks.sh
 . "$SUITE/lib/stacks.sh"
 
 generate perf.data <<'END'
-{"comm": "a\u001b[2J", "period": 5, "stack": ["main", "work"], "addr": 4096, "weight": 9, "data_src": 69390565698, "branches": [["work", "main", 4194498], ["main", "work", 1]]}
+{"comm": "a\u001b[2J", "period": 5, "stack": ["main", "work"], "addr": 4096, "weight": 9, "data_src": 9262072130, "branches": [["work", "main", 4194498], ["main", "work", 1]]}
 {"comm": "a\u001b[2J", "period": 6, "stack": ["main"], "addr": 0, "weight": 0, "data_src": 0, "branches": []}
 END
 
@@ -27,7 +25,7 @@ prints $'    0.000000: \n    0.001000: ' -F time --reltime
 prints '      7 cycles:  ffffffff81000110 work' -G -F -comm,-time -F -period,-symoff,-dso
 prints '      7 ' -F ' HW: Tid, '
 prints '      7 ' -F comm -F hw:tid -F sw:pid
-prints '            1000      1028100142 |OP LOAD|LVL L1 hit|SNP None|TLB L1 hit|LCK No|BLK  N/A                          9' -F addr,data_src,weight
+prints '            1000       228100142 |OP LOAD|LVL L1 hit|SNP None|TLB L1 hit|LCK No|BLK  N/A                          9' -F addr,data_src,weight
 
 prints ' 0xffffffff81000110/0xffffffff81000210/P/-/-/12/CALL/-  0xffffffff81000210/0xffffffff81000110/M/-/-/0//- ' -F brstack
 prints 'work+0x10/main+0x10/P/-/-/12/CALL/- main+0x10/work+0x10/M/-/-/0//- ' -F brstacksym

@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # script + export: the same bytes from 1, 2 and 8 threads
-# shellcheck source=tests/shell/lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
-# shellcheck source=tests/shell/lib/stacks.sh
 . "$SUITE/lib/stacks.sh"
 build_nested
 needs python3

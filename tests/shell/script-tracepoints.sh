@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # script: tracepoints print as upstream prints them
-# shellcheck source=tests/shell/lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
 needs_root
 needs_upstream

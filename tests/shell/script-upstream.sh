@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # script: samples, call chains and other records match upstream's
-# shellcheck source=tests/shell/lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
-# shellcheck source=tests/shell/lib/stacks.sh
 . "$SUITE/lib/stacks.sh"
 needs_upstream
 build_nested

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "util/base/text.h"
+#include "util/pipeline/aux.h"
 
 static const struct field_name {
 	const char *name;
@@ -158,6 +158,14 @@ struct error *field_request_option(void *target, const char *value, bool negated
 	return NULL;
 }
 
+bool field_request_names(const struct field_request *request, field_set field)
+{
+	for (enum event_kind kind = 0; kind < KIND_COUNT; kind++)
+		if (request->kinds[kind].added & field)
+			return true;
+	return false;
+}
+
 static bool is_software(const struct event_attr *attr, uint64_t config)
 {
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
@@ -183,7 +191,7 @@ static struct error *drop_unrecorded(const struct event *event, field_set requir
 	return NULL;
 }
 
-struct error *fields_for_event(const struct field_request *request, const struct recording *recording,
+struct error *fields_for_event(const struct field_request *request, const struct session *session,
 			       const struct event *event, bool with_stack, field_set *fields)
 {
 	const struct event_attr *attr = &event->attr;
@@ -206,8 +214,6 @@ struct error *fields_for_event(const struct field_request *request, const struct
 	if (change->added & FIELD_SRCLINE)
 		*fields |= FIELD_IP;
 
-	/* Neither the carrier of side-band records nor that of a hardware trace has samples of its own. */
-	bool has_samples = !is_software(attr, PERF_COUNT_SW_DUMMY) &&
-			   !(kind == KIND_OTHER && recording->features[FEATURE_AUXTRACE].data);
+	bool has_samples = !is_software(attr, PERF_COUNT_SW_DUMMY) && !aux_is_carrier(session, event);
 	return drop_unrecorded(event, has_samples ? change->added : 0, fields);
 }

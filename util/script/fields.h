@@ -1,7 +1,7 @@
 /* Which fields each event's samples print: the defaults of its kind, changed by -F, less what was not recorded. */
 #pragma once
 
-#include "util/data/recording.h"
+#include "util/pipeline/session.h"
 
 enum field {
 	FIELD_COMM = 1 << 0,
@@ -60,12 +60,14 @@ struct field_request {
 
 /* An option callback that applies "[KIND:]FIELD,..." or "[KIND:]+FIELD,-FIELD,..." to a struct field_request. */
 struct error *field_request_option(void *request, const char *value, bool negated);
+/* Whether the field was asked for by name, for any kind of event. */
+bool field_request_names(const struct field_request *request, field_set field);
 
 /*
  * The fields for one event; none if it is not to be shown. `with_stack` says that its call chains are wanted.
  * Asking for what was not recorded is an error whose number is ENODATA, in the words that other tools look for.
  */
-struct error *fields_for_event(const struct field_request *request, const struct recording *recording,
+struct error *fields_for_event(const struct field_request *request, const struct session *session,
 			       const struct event *event, bool with_stack, field_set *fields) MUST_CHECK;
 
 /* Whether each sample is one branch, from its ip to its addr. */

@@ -18,8 +18,9 @@ static bool is_page_fault(const struct event_attr *attr)
 		attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
-static struct error *lay_out_events(struct script *script, const struct recording *recording)
+static struct error *lay_out_events(struct script *script, const struct session *session)
 {
+	const struct recording *recording = session->recording;
 	int label_width = 0;
 	vector_for_each(event, &recording->events)
 		label_width = MAX(label_width, (int)strlen((*event)->name));
@@ -29,7 +30,7 @@ static struct error *lay_out_events(struct script *script, const struct recordin
 		struct event_layout *layout = vector_add(&script->layouts);
 		bool has_stack = event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 		bool with_stack = has_stack && !script->options->hide_stacks;
-		TRY(fields_for_event(&script->options->fields, recording, event, with_stack, &layout->fields));
+		TRY(fields_for_event(&script->options->fields, session, event, with_stack, &layout->fields));
 		auto_free char *name = text_printable(event->name);
 		layout->label = arena_printf(&script->arena, "%*s: ", label_width, name);
 		layout->hidden = !layout->fields;
@@ -71,15 +72,16 @@ static bool read_wall_clock(const struct recording *recording, uint64_t *offset)
 	return cursor_ok(&clock);
 }
 
-static struct error *script_init(struct script *script, const struct recording *recording)
+static struct error *script_init(struct script *script, const struct session *session)
 {
+	const struct recording *recording = session->recording;
 	const struct script_options *options = script->options;
 	script->arch = recording->arch ? arch_by_name(recording->arch) : arch_host();
 	if (options->stack_ends)
 		text_split(options->stack_ends, ",", &script->stack_ends);
 	TRY(find_event(recording, options->switch_on, &script->switch_on));
 	TRY(find_event(recording, options->switch_off, &script->switch_off));
-	TRY(lay_out_events(script, recording));
+	TRY(lay_out_events(script, session));
 	if ((all_fields(script) & FIELD_TOD) && !read_wall_clock(recording, &script->wall_clock_offset))
 		return error_new("%s has no time of day for the 'tod' field: record with -k monotonic",
 				 recording->path);
@@ -142,7 +144,8 @@ static void print_record(void *state, struct worker *worker, const struct record
 	if (record->type >= RECORD_TYPE_COUNT || !printer->script->options->shown_records[record->type])
 		return;
 	if (worker->event) {
-		struct thread thread = id->tid > 0 && record->type != PERF_RECORD_FORK ? *worker->thread : subject_of(worker, record);
+		struct thread thread =
+			id->tid > 0 && record->type != PERF_RECORD_FORK ? *worker->thread : subject_of(worker, record);
 		struct sample columns = *id;
 		columns.misc = record->misc;
 		if (id->tid == -1) {
@@ -157,7 +160,7 @@ static void print_record(void *state, struct worker *worker, const struct record
 struct error *script_run(struct session *session, const struct script_options *options)
 {
 	CLEANUP(script_deinit) struct script script = { .options = options };
-	TRY(script_init(&script, session->recording));
+	TRY(script_init(&script, session));
 
 	bool depends_on_earlier_samples = options->time_origin || script.switch_on || script.switch_off;
 	bool shows_records = memchr(options->shown_records, true, sizeof(options->shown_records));
