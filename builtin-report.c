@@ -1,6 +1,7 @@
 /* perf report: where a recording's samples fell. */
 #include "builtin.h"
 #include "util/data/describe.h"
+#include "util/hist/branch.h"
 #include "util/pipeline/inspect.h"
 #include "util/ui/browser.h"
 #include "util/ui/stdio.h"
@@ -8,6 +9,7 @@
 struct report {
 	struct session_options session;
 	struct view view;
+	struct branch_options branches;
 	struct stdio_options text;
 	enum color_mode color;
 	const char *butterfly;
@@ -33,8 +35,7 @@ static struct error *option_widths(void *target, const char *value, bool negated
 }
 
 static const struct option_spec unsupported_options[] = {
-	OPT_IGNORED(0, "no-branch-stack", NULL, "the default", .flags = OPTION_HIDDEN),
-	OPT_UNSUPPORTED('b', "branch-stack", NULL),
+	OPT_UNSUPPORTED(0, "stitch-lbr", NULL),
 	OPT_UNSUPPORTED('H', "hierarchy", "sort by several keys, or zoom in the browser"),
 	OPT_UNSUPPORTED('T', "threads", "use --sort pid"),
 	OPT_UNSUPPORTED(0, "show-cpu-utilization", "use --sort dso"),
@@ -84,6 +85,13 @@ static void parse_options(struct report *report, int argc, char **argv)
 			     .flags = OPTION_VALUE_IF_WORD | OPTION_NEGATABLE),
 		OPT_BOOL('G', "inverted", &report->view.inverted, "read stacks from the root down, as -g caller"),
 		OPT_STRING(0, "butterfly", &report->butterfly, "SYMBOL", "show one function's callers and callees"),
+		OPT_HEADING("Branches"),
+		OPT_BOOL(
+			'b', "branch-stack", &report->branches.rows,
+			"count branches, by the keys symbol_, dso_, addr_ and srcline_ from and to, mispredict, cycles, abort, in_tx",
+			.given = &report->branches.rows_given),
+		OPT_BOOL(0, "branch-history", &report->branches.history,
+			 "draw the branches that led to each sample as its call graph"),
 		OPT_INCLUDE(view_options.specs),
 		OPT_HEADING("The recording itself"),
 		OPT_BOOL(0, "header", &report->header, "start with where and how it was recorded"),
@@ -175,11 +183,13 @@ static struct error *show_report(const struct report *report, const struct profi
 static struct error *run_report(struct report *report)
 {
 	AUTO(session_close) struct session *session = NULL;
+	branch_view_ask_of_trace(&report->branches, &report->view, report->butterfly, &report->session.itrace);
 	TRY(session_open(&report->session, &session));
 	if (report->header_only || report->stats || report->tasks || report->maps || report->dump)
 		return inspect(report, session);
 
 	report->view.profile.stacks = report->butterfly;
+	TRY(branch_view_prepare(&report->branches, &report->view, session));
 	TRY(view_prepare(&report->view, session));
 	AUTO(profile_free) struct profile *profile = NULL;
 	TRY(profile_read(session, &report->view.profile, &profile));

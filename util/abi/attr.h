@@ -58,6 +58,12 @@ _Static_assert(sizeof(struct event_attr) == 144, "the kernel's layout");
 #define READ_FORMAT_LOST BIT(4)
 #define CHAIN_USER_DEFERRED ((uint64_t)-640)
 
+/* Whether its branch stacks hold the calls that have not returned, in place of the last branches. */
+static inline bool attr_has_branch_call_stacks(const struct event_attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_BRANCH_STACK && attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+}
+
 /* An attr of any size and either byte order. Members past `bytes` are zero. */
 struct event_attr attr_decode(struct span bytes, bool swap);
 

@@ -63,6 +63,7 @@ struct sample {
 	uint16_t call_depth;	  /* likewise: the frames under a call's target or a return's source */
 	uint8_t instruction_size; /* likewise, or 0 */
 	bool thumb;
+	bool from_trace; /* a decoder made it, so its chain lacks no frame */
 	uint64_t branch_hw_index;
 	uint64_t weight, data_src, transaction, phys_addr, cgroup, data_page_size, code_page_size;
 	uint16_t weight2, weight3;

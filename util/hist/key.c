@@ -300,7 +300,7 @@ const struct sort_key key_parent = {
 const struct sort_key key_trace = {
 	"trace", NULL, "Trace output", trace_value, key_print_text, KEY_CONTEXT, .ragged = true, .needs_trace = true,
 };
-static const struct sort_key key_symbol_offset = {
+const struct sort_key key_symbol_offset = {
 	"symoff", NULL, "Symbol Offset", symbol_offset_value, print_symbol_offset, KEY_LOCATION, .ragged = true,
 };
 static const struct sort_key key_cpu = { "cpu", NULL, "CPU", cpu_value, print_cpu, KEY_CONTEXT, .needs_cpu = true };
@@ -315,7 +315,7 @@ static const struct sort_key key_time = {
 	.ragged = true,
 	.needs_time = true,
 };
-static const struct sort_key key_line = {
+const struct sort_key key_line = {
 	"srcline", NULL, "Source:Line", line_value, print_line, KEY_LOCATION, .ragged = true,
 };
 static const struct sort_key key_file = {

@@ -62,7 +62,7 @@ struct sort_key {
 };
 
 extern const struct sort_key key_comm, key_pid, key_tid, key_tgid, key_dso, key_symbol, key_inline, key_parent,
-	key_trace;
+	key_trace, key_line, key_symbol_offset;
 /* All the keys that users can name, ended by NULL. */
 extern const struct sort_key *const sort_keys[];
 /* What the nodes of call graphs are told apart by, besides key_symbol. Their text comes from location_print(). */

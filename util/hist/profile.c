@@ -1,5 +1,7 @@
 #include "util/hist/profile.h"
 
+#include "util/hist/branch_samples.h"
+
 struct profile_index {
 	struct idtable entries, contexts;
 	struct interner traces;
@@ -38,14 +40,15 @@ void profile_free(struct profile *profile)
 static inline bool same_context(const struct profile_context *a, const struct profile_context *b)
 {
 	return a->tid == b->tid && a->comm == b->comm && a->event == b->event && a->pid == b->pid && a->cpu == b->cpu &&
-	       a->time == b->time && a->period == b->period && a->trace == b->trace;
+	       a->time == b->time && a->period == b->period && a->trace == b->trace &&
+	       a->branch_flags == b->branch_flags;
 }
 
 static inline uint32_t intern_context(struct profile *profile, const struct profile_context *context)
 {
 	uint64_t thread = (uint32_t)context->tid | (uint64_t)(uint32_t)context->cpu << 32;
 	uint64_t rest = (uintptr_t)context->comm + (uintptr_t)context->trace + ((uintptr_t)context->event << 20) +
-			context->time + context->period * 31;
+			context->time + context->period * 31 + ((uint64_t)context->branch_flags << 40);
 	struct idtable_search search = idtable_search(&profile->index->contexts, hash_pair(thread, rest));
 	for (uint32_t id; (id = idtable_next(&search)) != NO_ID;)
 		if (same_context(&profile->contexts.items[id], context))
@@ -114,6 +117,7 @@ void profile_add_sites(struct profile *profile, struct worker *worker, const str
 		.pid = worker->thread->pid,
 		.tid = worker->thread->tid,
 		.cpu = options->by_cpu ? sample->cpu : 0,
+		.branch_flags = options->branches == BRANCHES_AS_ROWS ? sample->branches->flags & (BIT(20) - 1) : 0,
 	};
 	uint32_t *last = &profile->index->last_context;
 	if (*last >= profile->contexts.count || !same_context(&profile->contexts.items[*last], &context))
@@ -127,8 +131,24 @@ void profile_add_sites(struct profile *profile, struct worker *worker, const str
 	profile->totals[worker->event->index].period += period;
 }
 
+/* The callers follow the branches, without the sampled frame that these start with. */
+static void add_with_history(struct profile *profile, struct worker *worker, const struct sample *sample)
+{
+	struct stack stack = worker_stack(worker, sample);
+	vector_reserve(&profile->index->stack_scratch, MOST_HISTORY_SITES + stack.count);
+	uint32_t *sites = profile->index->stack_scratch.items, count = branch_history(worker, sample, sites);
+	for (uint32_t i = 1; i < stack.count; i++)
+		sites[count++] = stack.frames[i].site->id;
+	profile_add_sites(profile, worker, sample, sites[0], sites, count, sample->period);
+}
+
 void profile_add(struct profile *profile, struct worker *worker, const struct sample *sample)
 {
+	if (unlikely(profile->options.branches)) {
+		(profile->options.branches == BRANCHES_AS_ROWS ? profile_add_branches
+							       : add_with_history)(profile, worker, sample);
+		return;
+	}
 	struct profile_index *index = profile->index;
 	struct stack stack = profile->options.stacks ? worker_stack(worker, sample) : (struct stack){ 0 };
 	vector_reserve(&index->stack_scratch, stack.count);
@@ -212,8 +232,10 @@ static void add_sample(void *part, struct worker *worker, const struct sample *s
 static void add_excluded(void *part, struct worker *worker, const struct sample *sample)
 {
 	struct profile_total *total = &((struct profile *)part)->totals[worker->event->index];
-	total->excluded_samples++;
-	total->excluded_period += sample->period;
+	bool by_branch = ((struct profile *)part)->options.branches == BRANCHES_AS_ROWS;
+	unsigned count = by_branch ? sample_branch_total(worker, sample) : 1;
+	total->excluded_samples += count;
+	total->excluded_period += by_branch ? count : sample->period;
 }
 
 static void merge_part(void *whole, void *part)

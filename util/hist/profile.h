@@ -8,12 +8,20 @@
 
 #include "util/pipeline/pipeline.h"
 
+/* See util/hist/branch.h. */
+enum branch_use {
+	BRANCHES_UNUSED,
+	BRANCHES_AS_ROWS,
+	BRANCHES_AS_HISTORY,
+};
+
 /* What keeps samples apart, besides event, thread and sampled site. Each costs memory. */
 struct profile_options {
 	bool stacks;
 	bool by_cpu;
 	bool by_period;
-	bool by_trace;	       /* a tracepoint's text */
+	bool by_trace; /* a tracepoint's text */
+	enum branch_use branches;
 	uint64_t time_quantum; /* nanoseconds, or 0 */
 };
 
@@ -24,7 +32,7 @@ struct profile_context {
 	const char *trace; /* escaped, or NULL */
 	uint64_t time, period;
 	int32_t pid, tid, cpu;
-	uint32_t reserved;
+	uint32_t branch_flags; /* those of a struct branch_entry, up to its cycles */
 };
 
 struct profile_entry {

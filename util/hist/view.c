@@ -144,6 +144,8 @@ struct error *view_prepare(struct view *view, const struct session *session)
 		tracepoints |= (*event)->attr.type == PERF_TYPE_TRACEPOINT;
 		others |= (*event)->attr.type != PERF_TYPE_TRACEPOINT && !is_dummy(*event);
 	}
+	if (view->profile.branches)
+		stacks = view->profile.branches == BRANCHES_AS_HISTORY;
 	if (tracepoints && !others)
 		view->columns.default_sort = "trace";
 	bool graph_wanted = view->graph_given && view->graph.style != GRAPH_NONE;

@@ -88,7 +88,7 @@ static struct aux *aux_new(struct session *session)
 	struct aux *aux = session->aux = xnew(struct aux);
 	aux->spool_fd = -1;
 	aux->synthesis = (struct synthesis){
-		.arch = session->recording->arch ? arch_by_name(session->recording->arch) : NULL,
+		.arch = session_arch(session),
 		.deliver = aux_jobs_submit,
 		.context = &aux->jobs,
 	};
@@ -99,13 +99,14 @@ static struct aux *aux_new(struct session *session)
 static void open_sample_form(struct session *session)
 {
 	const struct itrace_options *wishes = &session->options.itrace;
-	if (!wishes->given && !wishes->chain_depth && !wishes->wants_flags && !wishes->wants_call_depth)
+	if (!wishes->given && !wishes->chain_depth && !wishes->last_branches && !wishes->wants_flags &&
+	    !wishes->wants_call_depth)
 		return;
 	struct event *event = NULL;
 	vector_for_each(candidate, &session->recording->events)
 		if (!event && bts_is_sample_form(&(*candidate)->attr))
 			event = *candidate;
-	if (!event)
+	if (!event || event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
 		return;
 	struct aux *aux = aux_new(session);
 	struct itrace_options *options = &aux->synthesis.options;

@@ -41,7 +41,7 @@ static void run_job(struct job *base, struct worker *worker)
 	const struct aux_jobs *jobs = job->owner;
 	bool timed = worker->session->recording->timed;
 	size_t chains_used = 0, branches_used = 0;
-	struct sample sample = { 0 };
+	struct sample sample = { .from_trace = true };
 	vector_for_each(made, &job->batch.samples) {
 		bool in_kernel = address_is_kernel(jobs->arch, made->ip ? made->ip : made->addr);
 		sample.ip = made->ip;

@@ -96,6 +96,24 @@ static bool add_unwound_stack(struct stack_builder *builder, struct worker *work
 	return true;
 }
 
+/* The kernel's chain ends at the first frame in user space. Each branch is one of the calls that led there. */
+static void add_branch_call_stack(struct stack_builder *builder, struct worker *worker, const struct sample *sample)
+{
+	add_recorded_chain(builder, worker, sample->chain, sample->chain_count);
+	if (sample->cpumode == PERF_RECORD_MISC_USER) {
+		builder->frames.count = 0;
+		vector_push(&builder->frames, (struct frame){ sample->ip, worker_sample_site(worker, sample) });
+	} else if (builder->user_start < builder->frames.count) {
+		builder->frames.count = builder->user_start + 1;
+	}
+	for (uint32_t i = 0; i < sample->branch_count; i++) {
+		uint64_t call = sample->branches[i].from;
+		if (call)
+			vector_push(&builder->frames, (struct frame){ call, worker_site_anywhere(worker, call) });
+	}
+	builder->user_start = SIZE_MAX;
+}
+
 /* The return address that the frame pointers skipped, or 0. */
 static uint64_t find_skipped_caller(struct stack_builder *builder, const struct sample *sample)
 {
@@ -157,11 +175,13 @@ struct stack worker_stack(struct worker *worker, const struct sample *sample)
 	builder->frames.count = 0;
 	builder->user_start = SIZE_MAX;
 	enum stack_origin origin = STACK_UNWOUND_FROM_COPY;
-	if (!sample->user_stack_room || !builder->arch || !add_unwound_stack(builder, worker, sample)) {
+	if (unlikely(attr_has_branch_call_stacks(&worker->event->attr))) {
+		add_branch_call_stack(builder, worker, sample);
+	} else if (!sample->user_stack_room || !builder->arch || !add_unwound_stack(builder, worker, sample)) {
 		add_recorded_chain(builder, worker, sample->chain, sample->chain_count);
 		origin = attr_has_unwound_chains(&worker->event->attr) ? STACK_UNWOUND_BY_RECORD : STACK_FRAME_POINTERS;
 	}
-	if (builder->user_start < builder->frames.count) {
+	if (builder->user_start < builder->frames.count && !sample->from_trace) {
 		if (origin == STACK_FRAME_POINTERS && worker->session->options.leaf_callers)
 			restore_leaf_caller(builder, worker, sample);
 		uint64_t rank = survey_rank(sample, worker->moment);
