@@ -122,7 +122,8 @@ static const char *work_out_name(struct qualifier *qualifier, Dwarf_Die *die, in
 	struct naming naming = naming_of(die);
 	int tag = dwarf_tag(&naming.declaration);
 	if (naming.mangled && tag == DW_TAG_subprogram) {
-		auto_free char *demangled = binary_demangle(qualifier->binary, naming.mangled);
+		auto_free char *demangled = qualifier->binary ? binary_demangle(qualifier->binary, naming.mangled)
+							      : demangle(naming.mangled);
 		return demangled ? arena_strdup(&qualifier->arena, demangled) : naming.mangled;
 	}
 	/* Compilers give no mangled name to what other units cannot see. */

@@ -6,7 +6,7 @@
 #include "util/base/hash.h"
 #include "util/elf/binary.h"
 
-/* What has been worked out so far. Zero it, and set `binary`. */
+/* What has been worked out so far. Zero it, and set `binary` to follow its options. */
 struct qualifier {
 	const struct binary *binary;
 	struct intmap names;	/* by the entry's address */

@@ -31,7 +31,7 @@ static void append(const char *piece, size_t length, void *context)
 	outbuf_bytes(&output->text, piece, length);
 }
 
-static bool run_demanglers(const char *name, struct output *output)
+static bool run_demanglers(const char *name, int options, struct output *output)
 {
 	if (setjmp(output->too_long))
 		return false;
@@ -39,10 +39,10 @@ static bool run_demanglers(const char *name, struct output *output)
 	if (rust_demangle_callback(name, DMGL_NO_OPTS, append, output))
 		return true;
 	output->text.size = 0;
-	return cplus_demangle_v3_callback(name, DMGL_NO_RECURSE_LIMIT, append, output);
+	return cplus_demangle_v3_callback(name, options | DMGL_NO_RECURSE_LIMIT, append, output);
 }
 
-char *demangle(const char *name)
+static char *demangle_with(const char *name, int options)
 {
 	if (!name_is_mangled(name))
 		return NULL;
@@ -51,11 +51,21 @@ char *demangle(const char *name)
 		return NULL;
 	auto_free char *bare = xstrndup(name, length);
 	struct output output = { 0 };
-	if (!run_demanglers(bare, &output)) {
+	if (!run_demanglers(bare, options, &output)) {
 		outbuf_deinit(&output.text);
 		return NULL;
 	}
 	if (text_ends_with(name, "@plt"))
 		outbuf_string(&output.text, "@plt");
 	return outbuf_take(&output.text);
+}
+
+char *demangle(const char *name)
+{
+	return demangle_with(name, DMGL_NO_OPTS);
+}
+
+char *demangle_with_parameters(const char *name)
+{
+	return demangle_with(name, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
 }

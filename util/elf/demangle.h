@@ -14,3 +14,5 @@ static inline bool name_is_mangled(const char *name)
  * A final "@plt" is kept.
  */
 char *demangle(const char *name);
+/* The same with the parameter list, which tells overloads apart. */
+char *demangle_with_parameters(const char *name);
