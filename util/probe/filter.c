@@ -10,7 +10,7 @@ enum {
 
 struct filter_reader {
 	const char *next;
-	const char *name;
+	const char *name, *whole_name;
 	bool malformed;
 };
 
@@ -31,7 +31,7 @@ static bool read_glob(struct filter_reader *reader)
 	reader->malformed |= end == start;
 	reader->next = end;
 	auto_free char *glob = xstrndup(start, end - start);
-	return fnmatch(glob, reader->name, 0) == 0;
+	return fnmatch(glob, reader->whole_name && strchr(glob, ':') ? reader->whole_name : reader->name, 0) == 0;
 }
 
 static bool read_alternatives(struct filter_reader *reader, int depth);
@@ -73,4 +73,10 @@ struct error *probe_filter_check(const char *filter)
 bool probe_filter_matches(const char *filter, const char *name)
 {
 	return read_alternatives(&(struct filter_reader){ filter, name }, 0);
+}
+
+bool probe_filter_matches_event(const char *filter, const char *group, const char *name)
+{
+	auto_free char *whole_name = xasprintf("%s:%s", group, name);
+	return read_alternatives(&(struct filter_reader){ filter, name, whole_name }, 0);
 }

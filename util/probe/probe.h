@@ -45,6 +45,7 @@ struct probe_event {
 	const char *description; /* "ring in /bin/app with cents" */
 	bool is_user, is_return;
 	bool installed;
+	size_t definition; /* the same for the events of one definition */
 	VECTOR(struct probe_place) places;
 };
 

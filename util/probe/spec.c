@@ -44,6 +44,12 @@ char *probe_identifier(const char *text, size_t limit, struct arena *arena)
 	return name;
 }
 
+const char *probe_numbered_name(const char *name, int number, struct arena *arena)
+{
+	const char *suffix = arena_printf(arena, "_%d", number);
+	return arena_printf(arena, "%.*s%s", (int)(PROBE_MAX_EVENT_NAME - strlen(suffix)), name, suffix);
+}
+
 static struct error *check_name(const char *kind, const char *name, size_t limit)
 {
 	size_t length = identifier_length(name);
@@ -292,7 +298,6 @@ static struct error *parse_steps(struct probe_argument *argument, const char *ne
 		struct probe_step *step = &argument->steps[argument->step_count++];
 		if (*next == '[') {
 			size_t length = strcspn(++next, "]");
-			step->kind = STEP_INDEX;
 			if (!next[length] || !text_to_i64(arena_strndup(arena, next, length), &step->index) ||
 			    step->index < INT_MIN || step->index > INT_MAX)
 				return mistake("an index must be a number in brackets");
@@ -306,7 +311,6 @@ static struct error *parse_steps(struct probe_argument *argument, const char *ne
 			length++;
 		if (!length)
 			return mistake("expected ->MEMBER, .MEMBER or [INDEX] at '%s'", next);
-		step->kind = *next == '.' ? STEP_MEMBER : STEP_POINTED_MEMBER;
 		step->member = arena_strndup(arena, member, length);
 		next = member + length;
 	}
@@ -366,7 +370,6 @@ static struct error *parse_argument(struct probe_argument *argument, char *text,
 		text[name_length] = '\0';
 		TRY(check_name("a field", text, PROBE_MAX_FIELD_NAME));
 		argument->name = text;
-		argument->has_own_name = true;
 		text += name_length + 1;
 	}
 	argument->is_user = cut_suffix(text, "@user");

@@ -28,12 +28,7 @@ struct probe_point {
 
 /* One step from a value to a part of it. */
 struct probe_step {
-	enum {
-		STEP_MEMBER,
-		STEP_POINTED_MEMBER,
-		STEP_INDEX,
-	} kind;
-	const char *member;
+	const char *member; /* NULL for an index */
 	int64_t index;
 };
 
@@ -53,7 +48,6 @@ struct probe_argument {
 	const char *type;      /* one of the kernel's, or NULL for the variable's own */
 	unsigned array_length; /* of TYPE[N], or 0 */
 	bool is_user;
-	bool has_own_name; /* the user chose it */
 };
 
 struct probe_spec {
@@ -82,9 +76,14 @@ struct error *probe_line_range_parse(struct probe_line_range *range, const char 
 /* The text as a name for an event or a field: what C would not allow becomes '_', and `limit` bytes are kept. */
 char *probe_identifier(const char *text, size_t limit, struct arena *arena);
 
+/* NAME_1, cut to fit the kernel's limit for an event. */
+const char *probe_numbered_name(const char *name, int number, struct arena *arena);
+
 /* Globs joined by !, &, | and parentheses, such as "!_* & (get* | put*)". */
 struct error *probe_filter_check(const char *filter) MUST_CHECK;
 bool probe_filter_matches(const char *filter, const char *name);
+/* A glob with a colon is held against GROUP:NAME, and one without against NAME. */
+bool probe_filter_matches_event(const char *filter, const char *group, const char *name);
 
 /* An error whose number becomes the exit status, without strerror() in its message. */
 #define probe_error(errno_value, ...)                                                                                  \

@@ -1,0 +1,319 @@
+#include "util/dwarf/search.h"
+
+#include <sys/mman.h>
+
+#include "util/base/cursor.h"
+#include "util/base/hash.h"
+#include "util/base/parallel.h"
+#include "util/base/text.h"
+#include "util/dwarf/statement.h"
+
+/* A thread takes about this many bytes of units at a time, and then gives their pages back. */
+enum {
+	BATCH_SIZE = 4 << 20
+};
+
+struct searched_unit {
+	Dwarf_Die die;
+	struct span bytes;
+};
+
+void dwarf_search_deinit(struct dwarf_search *search)
+{
+	vector_deinit(&search->units);
+}
+
+struct span dwarf_search_section(struct dwarf_search *search, const char *name)
+{
+	return elf_image_contents(search->file->image, elf_image_section(search->file->image, name));
+}
+
+static bool open_unit(struct dwarf_search *search, Dwarf_Die *unit, Dwarf_Die *full)
+{
+	struct error *error = debug_file_full_unit(search->file, unit, full);
+	if (error)
+		log_warning("%s: %s", search->file->image->path, error->message);
+	return !error_discard(error);
+}
+
+bool dwarf_search_unit_at(struct dwarf_search *search, uint64_t address, Dwarf_Die *unit)
+{
+	Dwarf_Die found;
+	return search->file && debug_file_unit_at(search->file, address, &found) && open_unit(search, &found, unit);
+}
+
+/* --- What kind of file it is --- */
+
+static void survey_forms(struct dwarf_search *search)
+{
+	struct span section = dwarf_search_section(search, ".debug_abbrev");
+	for (struct cursor table = cursor_over(section.data, section.size, false); cursor_left(&table);) {
+		if (!cursor_uleb128(&table))
+			continue;
+		cursor_uleb128(&table); /* the tag */
+		cursor_u8(&table);	/* whether it has children */
+		for (uint64_t name, form; (name = cursor_uleb128(&table)) | (form = cursor_uleb128(&table));) {
+			if (form == DW_FORM_implicit_const)
+				cursor_sleb128(&table);
+			else if (form == DW_FORM_ref_addr || form == DW_FORM_ref_sig8 || form > DW_FORM_addrx4)
+				search->units_refer_to_each_other = true;
+			else if (name == DW_AT_dwo_name || name == DW_AT_GNU_dwo_name)
+				search->units_refer_to_each_other = true;
+			else if (name == DW_AT_str_offsets_base)
+				search->names_are_indexed = true;
+		}
+	}
+}
+
+/* Pages that are plainly the file's can be read again, so a search need not keep hundreds of megabytes resident. */
+static void release_pages(struct dwarf_search *search, const uint8_t *start, const uint8_t *end)
+{
+	struct elf_image *image = search->file->image;
+	uintptr_t page = (uintptr_t)getpagesize(), first = ALIGN_UP((uintptr_t)start, page);
+	if (image->type != ET_REL && !image->buffer && (uintptr_t)end > first + page &&
+	    !elf_image_transforms(image, elf_image_section(image, ".debug_info")))
+		madvise((void *)first, ((uintptr_t)end - first) / page * page, MADV_DONTNEED);
+}
+
+/* Listing every unit first also means that libdw changes nothing shared while threads each read their own. */
+static void survey(struct dwarf_search *search)
+{
+	if (search->surveyed)
+		return;
+	search->surveyed = true;
+	survey_forms(search);
+	Dwarf *dwarf = search->file->dwarf;
+	uint64_t section_size = dwarf_search_section(search, ".debug_info").size;
+	const uint8_t *kept_from = NULL;
+	size_t header_size;
+	for (Dwarf_Off at = 0, next; !dwarf_nextcu(dwarf, at, &next, &header_size, NULL, NULL, NULL); at = next) {
+		Dwarf_Die die;
+		if (next <= at + header_size || next > section_size || !dwarf_offdie(dwarf, at + header_size, &die))
+			break;
+		struct searched_unit unit = { .bytes = { die.addr, next - at - header_size } };
+		if (!search->units_refer_to_each_other)
+			unit.die = die;
+		if (unit.die.addr || open_unit(search, &die, &unit.die))
+			vector_push(&search->units, unit);
+		kept_from = kept_from ?: unit.bytes.data;
+		if (unit.bytes.data - kept_from > BATCH_SIZE) {
+			release_pages(search, kept_from, unit.bytes.data);
+			kept_from = unit.bytes.data;
+		}
+	}
+}
+
+/* --- Looking for a name among bytes --- */
+
+/* A name stands in the bytes either itself or as a 32-bit offset into a section of strings. */
+struct needle {
+	const char *name;
+	size_t length;
+	struct intmap offsets;
+	uint8_t starts[1 << 16]; /* by their first two bytes */
+};
+
+static void needle_free(struct needle *needle)
+{
+	intmap_deinit(&needle->offsets);
+	free(needle);
+}
+DEFINE_AUTO(needle_free, struct needle *)
+
+static bool name_is_at(const struct needle *needle, const uint8_t *at, const uint8_t *end)
+{
+	return (size_t)(end - at) > needle->length && memcmp(at, needle->name, needle->length) == 0 &&
+	       (!at[needle->length] || at[needle->length] == '<');
+}
+
+/* Linkers store a string as the tail of a longer one, so every occurrence counts. With `is_path`, so does its start. */
+static struct needle *needle_new(const char *name, struct span strings, bool is_path)
+{
+	struct needle *needle = xnew(struct needle);
+	needle->name = name;
+	needle->length = strlen(name);
+	needle->starts[*(const unaligned_u16 *)name] = true;
+	needle->starts[*(const unaligned_u16 *)(char[]){ name[0], '<' }] |= needle->length == 1;
+	const uint8_t *end = strings.data + strings.size;
+	for (const uint8_t *at = strings.data; strings.size && (at = memmem(at, end - at, name, needle->length));
+	     at++) {
+		for (size_t offset = at - strings.data; name_is_at(needle, at, end); offset--) {
+			intmap_put(&needle->offsets, offset);
+			needle->starts[(uint16_t)offset] = true;
+			if (!is_path || !offset || !strings.data[offset - 1])
+				break;
+		}
+	}
+	return needle;
+}
+
+static bool starts_between(const struct needle *needle, const uint8_t *at, const uint8_t *stop, const uint8_t *end)
+{
+	for (; at < stop && end - at >= 2; at++)
+		if (needle->starts[*(const unaligned_u16 *)at] &&
+		    (name_is_at(needle, at, end) ||
+		     (end - at >= 4 && intmap_find(&needle->offsets, *(const unaligned_u32 *)at))))
+			return true;
+	return false;
+}
+
+static bool needle_is_in(const struct needle *needle, struct span bytes)
+{
+	enum {
+		STRIDE = 16
+	};
+	const uint8_t *at = bytes.data, *end = at + bytes.size;
+	for (; end - at > STRIDE; at += STRIDE) {
+		uint8_t any = 0;
+#pragma GCC unroll 16
+		for (int i = 0; i < STRIDE; i++)
+			any |= needle->starts[*(const unaligned_u16 *)(at + i)];
+		if (unlikely(any) && starts_between(needle, at, at + STRIDE, end))
+			return true;
+	}
+	return starts_between(needle, at, end, end);
+}
+
+static bool can_use_needles(const struct dwarf_search *search)
+{
+	return !search->file->image->swap && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+}
+
+/* --- Visiting units --- */
+
+struct batch {
+	size_t first, end;
+	instance_vector instances;
+	die_vector entries;
+};
+
+struct sweep {
+	struct dwarf_search *search;
+	const char *name;
+	void (*visit)(const struct sweep *sweep, Dwarf_Die *unit, struct batch *batch);
+	bool with_inlined;
+	instance_filter *wanted;
+	const void *context;
+	struct needle *needle;
+	VECTOR(struct batch) batches;
+};
+
+static void sweep_deinit(struct sweep *sweep)
+{
+	vector_for_each(batch, &sweep->batches) {
+		vector_deinit(&batch->instances);
+		vector_deinit(&batch->entries);
+	}
+	vector_deinit(&sweep->batches);
+	if (sweep->needle)
+		needle_free(sweep->needle);
+}
+
+static void sweep_batch(void *context, size_t index, unsigned thread)
+{
+	const struct sweep *sweep = context;
+	struct batch *batch = &sweep->batches.items[index];
+	struct searched_unit *first = &sweep->search->units.items[batch->first],
+			     *end = first + (batch->end - batch->first);
+	for (struct searched_unit *unit = first; unit < end; unit++)
+		if (!sweep->needle || needle_is_in(sweep->needle, unit->bytes))
+			sweep->visit(sweep, &unit->die, batch);
+	release_pages(sweep->search, first->bytes.data, end[-1].bytes.data + end[-1].bytes.size);
+}
+
+static void sweep_run(struct sweep *sweep)
+{
+	struct dwarf_search *search = sweep->search;
+	survey(search);
+	if (sweep->name && *sweep->name && can_use_needles(search) && !search->units_refer_to_each_other &&
+	    !search->names_are_indexed)
+		sweep->needle = needle_new(sweep->name, dwarf_search_section(search, ".debug_str"), false);
+	size_t size = 0;
+	for (size_t i = 0; i < search->units.count; i++) {
+		if (!i || size > BATCH_SIZE) {
+			vector_push(&sweep->batches, (struct batch){ i });
+			size = 0;
+		}
+		vector_last(&sweep->batches)->end = i + 1;
+		size += search->units.items[i].bytes.size;
+	}
+	if (!search->units_refer_to_each_other)
+		parallel_for(sweep->batches.count, sweep_batch, sweep);
+	for (size_t i = 0; search->units_refer_to_each_other && i < sweep->batches.count; i++)
+		sweep_batch(sweep, i, 0);
+}
+
+static void visit_instances(const struct sweep *sweep, Dwarf_Die *unit, struct batch *batch)
+{
+	instances_in_unit(unit, sweep->with_inlined, sweep->wanted, sweep->context, &batch->instances);
+}
+
+void dwarf_search_instances(struct dwarf_search *search, const char *name, bool with_inlined, instance_filter *wanted,
+			    const void *context, instance_vector *instances)
+{
+	CLEANUP(sweep_deinit) struct sweep sweep = { search, name, visit_instances, with_inlined, wanted, context };
+	sweep_run(&sweep);
+	vector_for_each(batch, &sweep.batches)
+		vector_append(instances, batch->instances.items, batch->instances.count);
+}
+
+static void find_in_scope(const struct sweep *sweep, Dwarf_Die *scope, int nesting, die_vector *entries)
+{
+	die_for_each_child(child, scope)
+	{
+		if (dwarf_tag(child) == DW_TAG_namespace && nesting < DIE_MAX_DEPTH)
+			find_in_scope(sweep, child, nesting + 1, entries);
+		else if (sweep->wanted(child, NULL) && text_equal(dwarf_diename(child) ?: "", sweep->name))
+			vector_push(entries, *child);
+	}
+}
+
+static void visit_top_level(const struct sweep *sweep, Dwarf_Die *unit, struct batch *batch)
+{
+	find_in_scope(sweep, unit, 0, &batch->entries);
+}
+
+void dwarf_search_top_level(struct dwarf_search *search, const char *name, instance_filter *wanted, die_vector *entries)
+{
+	CLEANUP(sweep_deinit) struct sweep sweep = { search, name, visit_top_level, .wanted = wanted };
+	sweep_run(&sweep);
+	vector_for_each(batch, &sweep.batches)
+		vector_append(entries, batch->entries.items, batch->entries.count);
+}
+
+/* The header of a unit's line table, which lists its files. Empty if the unit does not say where that is. */
+static struct span line_header(struct span section, Dwarf_Die *unit)
+{
+	struct cursor table = cursor_over(section.data, section.size, false);
+	cursor_seek(&table, die_number(unit, DW_AT_stmt_list, UINT64_MAX));
+	size_t offset_size = cursor_u32(&table) == UINT32_MAX ? 8 : 4;
+	cursor_skip(&table, offset_size == 8 ? 8 : 0);
+	cursor_skip(&table, cursor_u16(&table) >= 5 ? 2 : 0);
+	struct cursor header = cursor_slice(&table, cursor_uint(&table, offset_size));
+	return (struct span){ header.start, cursor_left(&header) };
+}
+
+static bool lists_file(Dwarf_Die *unit, const char *path)
+{
+	Dwarf_Files *files;
+	size_t count;
+	for (size_t i = 0; !dwarf_getsrcfiles(unit, &files, &count) && i < count; i++)
+		if (source_path_matches(dwarf_filesrc(files, i, NULL, NULL), path))
+			return true;
+	return false;
+}
+
+void dwarf_search_units_using(struct dwarf_search *search, const char *path, die_vector *units)
+{
+	survey(search);
+	if (!*text_basename(path))
+		return;
+	struct span lines = dwarf_search_section(search, ".debug_line");
+	AUTO(needle_free)
+	struct needle *needle = needle_new(text_basename(path), dwarf_search_section(search, ".debug_line_str"), true);
+	vector_for_each(unit, &search->units) {
+		struct span header = can_use_needles(search) ? line_header(lines, &unit->die) : (struct span){ 0 };
+		if ((!header.size || needle_is_in(needle, header)) && lists_file(&unit->die, path))
+			vector_push(units, unit->die);
+	}
+}

@@ -1,0 +1,36 @@
+/*
+ * Searches of a whole file's DWARF by name. Distributions ship no index of names, and parsing a kernel's units takes
+ * seconds, so a unit is parsed only if its bytes hold the name or a reference to it.
+ */
+#pragma once
+
+#include "util/dwarf/file.h"
+#include "util/dwarf/instance.h"
+
+typedef VECTOR(Dwarf_Die) die_vector;
+
+/* Zero it, and set `file`. Not thread-safe, though a search uses threads. */
+struct dwarf_search {
+	struct debug_file *file;
+	/* Private. */
+	VECTOR(struct searched_unit) units;
+	bool surveyed;
+	bool units_refer_to_each_other, names_are_indexed;
+};
+
+void dwarf_search_deinit(struct dwarf_search *search);
+struct span dwarf_search_section(struct dwarf_search *search, const char *name);
+
+bool dwarf_search_unit_at(struct dwarf_search *search, uint64_t address, Dwarf_Die *unit);
+
+/*
+ * Appends the instances that pass the filter, in the order of the file. `name` is what their DW_AT_name must be,
+ * template arguments aside, or NULL if it can be anything. The filter is called from several threads.
+ */
+void dwarf_search_instances(struct dwarf_search *search, const char *name, bool with_inlined, instance_filter *wanted,
+			    const void *context, instance_vector *instances);
+/* Appends the entries outside functions and types, such as structs and variables, that have the name and pass. */
+void dwarf_search_top_level(struct dwarf_search *search, const char *name, instance_filter *wanted,
+			    die_vector *entries);
+/* Appends the units that may have code from a source file. */
+void dwarf_search_units_using(struct dwarf_search *search, const char *path, die_vector *units);

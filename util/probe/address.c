@@ -1,0 +1,259 @@
+/* A target's addresses: what lies at them, and how the kernel spells them. */
+#include <inttypes.h>
+
+#include "util/base/text.h"
+#include "util/elf/disassembler.h"
+#include "util/probe/spec.h"
+#include "util/probe/target.h"
+
+const struct target_symbol *target_symbol_named(const struct target *target, const char *name)
+{
+	const struct target_symbol *found = NULL;
+	for (size_t i = target->symbols.count; i-- && !(found && found->is_global);) {
+		const struct target_symbol *symbol = &target->symbols.items[i];
+		if (text_equal(symbol->name, name))
+			found = symbol;
+	}
+	return found;
+}
+
+/* --- Symbols by address --- */
+
+static void index_symbols(struct target *target)
+{
+	if (target->by_address.count)
+		return;
+	vector_for_each(symbol, &target->symbols)
+		if (symbol->kind == SYMBOL_FUNCTION)
+			vector_push(&target->by_address, (struct sort_item){ symbol->address, .pointer = symbol });
+	sort_by_key(target->by_address.items, target->by_address.count);
+}
+
+const struct target_symbol *target_function_at(struct target *target, uint64_t address)
+{
+	index_symbols(target);
+	const struct sort_item *items = target->by_address.items;
+	size_t before = count_at_most(items, target->by_address.count, key, address);
+	const struct target_symbol *best = NULL;
+	for (size_t i = before; i-- && items[i].key == items[before - 1].key;) {
+		const struct target_symbol *alias = items[i].pointer;
+		/* Without a size, a symbol reaches to the next one. */
+		bool covers = alias->size ? address - alias->address < alias->size
+					  : before < target->by_address.count || address - alias->address < 4096;
+		if (covers &&
+		    (!best || alias->is_global > best->is_global ||
+		     (alias->is_global == best->is_global && strspn(alias->name, "_") <= strspn(best->name, "_"))))
+			best = alias;
+	}
+	return best;
+}
+
+bool target_instance_at(struct target *target, uint64_t address, struct instance *instance)
+{
+	Dwarf_Die unit;
+	return dwarf_search_unit_at(&target->debug, address, &unit) && instance_at(&unit, address, instance);
+}
+
+static const struct elf_section *section_at(const struct target *target, uint64_t address)
+{
+	vector_for_each(section, &target->code->sections)
+		if (section->header.sh_flags & SHF_ALLOC && !(section->header.sh_flags & SHF_TLS) &&
+		    address - section->header.sh_addr < section->header.sh_size)
+			return section;
+	return NULL;
+}
+
+bool target_holds_code(struct target *target, uint64_t address)
+{
+	if (!target->code)
+		return target_function_at(target, address);
+	const struct elf_section *section = section_at(target, address);
+	return section && section->header.sh_flags & SHF_EXECINSTR;
+}
+
+const char *target_refuses(const struct target *target, uint64_t address)
+{
+	const struct elf_section *section = target->code ? section_at(target, address) : NULL;
+	/* A module's start-up code can be probed ahead of loading it. */
+	if (section && target->kind == TARGET_KERNEL &&
+	    (text_after(section->name, ".init") || text_after(section->name, ".exit")))
+		return "in code that the kernel frees once it has started";
+	return NULL;
+}
+
+struct error *target_check_instruction(struct target *target, uint64_t address)
+{
+	const struct target_symbol *symbol = target_function_at(target, address);
+	struct span code =
+		symbol && target->code ? elf_image_bytes_at(target->code, symbol->address) : (struct span){ 0 };
+	/* The kernel checks its own code. */
+	AUTO(disassembler_free)
+	struct disassembler *disassembler =
+		target->kind == TARGET_USER ? disassembler_new(target->arch, SYNTAX_ATT) : NULL;
+	if (!code.size || !disassembler)
+		return NULL;
+	uint64_t wanted = address - symbol->address, offset = 0;
+	struct instruction instruction = { 0 };
+	for (; offset < wanted; offset += instruction.size) {
+		struct span rest = { code.data + offset, code.size - offset };
+		if (!disassembler_decode(disassembler, rest, symbol->address + offset, &instruction) ||
+		    text_equal(instruction.mnemonic, "(unknown)"))
+			return NULL;
+	}
+	if (offset == wanted)
+		return NULL;
+	return probe_error(EILSEQ,
+			   "%s+%" PRIu64
+			   " is inside an instruction, where a probe would corrupt the program: the nearest "
+			   "start at +%" PRIu64 " and +%" PRIu64,
+			   symbol->name, wanted, offset - instruction.size, offset);
+}
+
+/* --- The kernel's spelling --- */
+
+static const struct target_symbol *kernel_text(struct target *target)
+{
+	if (!target->text && target->kind == TARGET_KERNEL && !target->kallsyms.hidden)
+		target->text = target_symbol_named(target, "_text");
+	return target->text;
+}
+
+uint64_t target_own_address(struct target *target, uint64_t address)
+{
+	if (target->kind != TARGET_KERNEL || !target->is_running || !target->code || !kernel_text(target))
+		return address;
+	CLEANUP(kallsyms_deinit) struct kallsyms running = { 0 };
+	const struct kallsyms_entry *text =
+		error_discard(kallsyms_read(&running, RUNNING_KALLSYMS)) ? NULL : kallsyms_find(&running, "_text");
+	return text && text->address ? address - text->address + target->text->address : address;
+}
+
+/* The kernel takes the first symbol of a name, or refuses the name, so only unique ones will do. */
+static bool is_unique(struct target *target, const struct target_symbol *symbol)
+{
+	/* A few questions are cheaper to answer by search than by an index. */
+	enum {
+		SEARCHES = 8
+	};
+	unsigned uses = 0;
+	if (target->name_searches++ < SEARCHES) {
+		vector_for_each(other, &target->symbols)
+			uses += *other->name == *symbol->name && text_equal(other->name, symbol->name);
+		return uses == 1;
+	}
+	for (size_t i = target->name_uses.count ? target->symbols.count : 0; i < target->symbols.count; i++) {
+		const char *name = target->symbols.items[i].name;
+		uint32_t id = interner_add(&target->names, name, strlen(name));
+		vector_extend_to(&target->name_uses, id + 1);
+		target->name_uses.items[id]++;
+	}
+	return target->name_uses.items[interner_find(&target->names, symbol->name, strlen(symbol->name))] == 1;
+}
+
+/* A symbol from which the kernel can count to the address: `nearest`, if its name is its own. */
+static const struct target_symbol *anchor_for(struct target *target, uint64_t address,
+					      const struct target_symbol *nearest)
+{
+	const struct target_symbol *text = kernel_text(target), *best = NULL;
+	if (text && target->is_running)
+		return text;
+	if (nearest && is_unique(target, nearest))
+		return nearest;
+	if (text || !nearest || target->kallsyms.hidden)
+		return text;
+	vector_for_each(symbol, &target->symbols)
+		if (symbol->section == nearest->section && symbol->address <= address &&
+		    (!best || symbol->address > best->address) && is_unique(target, symbol))
+			best = symbol;
+	return best;
+}
+
+static const char *spell_user_place(struct target *target, uint64_t address, uint64_t semaphore)
+{
+	uint64_t offset, counter;
+	if (!elf_image_address_to_offset(target->code, address, &offset))
+		return NULL;
+	if (semaphore && elf_image_address_to_offset(target->code, semaphore, &counter))
+		return arena_printf(&target->arena, "%s:%#" PRIx64 "(%#" PRIx64 ")", target->name, offset, counter);
+	return arena_printf(&target->arena, "%s:%#" PRIx64, target->name, offset);
+}
+
+const char *target_spell_place(struct target *target, uint64_t address, uint64_t semaphore)
+{
+	if (target->kind == TARGET_USER)
+		return spell_user_place(target, address, semaphore);
+	const struct target_symbol *anchor = anchor_for(target, address, target_function_at(target, address));
+	bool in_module = target->kind == TARGET_MODULE;
+	return anchor ? arena_printf(&target->arena, "%s%s%s+%" PRIu64, in_module ? target->name : "",
+				     in_module ? ":" : "", anchor->name, address - anchor->address)
+		      : NULL;
+}
+
+/* The syntax for data has no way to name a module. */
+static bool is_named_elsewhere(struct target *target, const char *name)
+{
+	if (target->is_running && !target->kallsyms.entries.count)
+		error_discard(kallsyms_read(&target->kallsyms, RUNNING_KALLSYMS));
+	vector_for_each(entry, &target->kallsyms.entries)
+		if (text_equal(entry->name, name) && !text_equal(entry->module ?: "", target->name))
+			return true;
+	return false;
+}
+
+const char *target_spell_data(struct target *target, uint64_t address, uint64_t probe_address)
+{
+	uint64_t offset;
+	/* The kernel counts from where the start of the file would be if all of it were mapped like the probed code. */
+	if (target->kind == TARGET_USER)
+		return elf_image_address_to_offset(target->code, probe_address, &offset)
+			       ? arena_printf(&target->arena, "@+%#" PRIx64, address - (probe_address - offset))
+			       : NULL;
+	const struct elf_section *section = target->code ? section_at(target, address) : NULL;
+	if (target->code && (!section || strstr(section->name, "percpu")))
+		return NULL;
+	const struct target_symbol *nearest = NULL;
+	vector_for_each(symbol, &target->symbols)
+		if (symbol->address <= address && (!section || text_equal(symbol->section->name, section->name)) &&
+		    (!nearest || symbol->address > nearest->address))
+			nearest = symbol;
+	const struct target_symbol *anchor = anchor_for(target, address, nearest);
+	if (!anchor || (target->kind == TARGET_MODULE && is_named_elsewhere(target, anchor->name)))
+		return NULL;
+	int64_t distance = (int64_t)(address - anchor->address);
+	return distance ? arena_printf(&target->arena, "@%s%+" PRId64, anchor->name, distance)
+			: arena_printf(&target->arena, "@%s", anchor->name);
+}
+
+bool target_parse_code(struct target *target, const char *place, uint64_t *address)
+{
+	uint64_t offset = 0;
+	if (text_to_u64(place, &offset)) {
+		*address = target_own_address(target, offset);
+		return target->kind != TARGET_USER || elf_image_offset_to_address(target->code, offset, address);
+	}
+	const char *plus = strchr(place, '+');
+	auto_free char *name = xstrndup(place, strcspn(place, "+"));
+	const struct target_symbol *symbol = target_symbol_named(target, name);
+	if (!symbol || (plus && !text_to_u64(plus + 1, &offset)) || target->kallsyms.hidden)
+		return false;
+	*address = symbol->address + offset;
+	return true;
+}
+
+bool target_frame_address(void *source, uint64_t address, struct symbolic_value *value)
+{
+	struct target *target = source;
+	if (!target->eh_frame && target->code->type != ET_REL)
+		target->eh_frame = dwarf_getcfi_elf(target->code->elf);
+	auto_free Dwarf_Frame *frame = NULL;
+	Dwarf_Op *operations;
+	size_t count;
+	if ((dwarf_cfi_addrframe(target->eh_frame, address, &frame) &&
+	     dwarf_cfi_addrframe(dwarf_getcfi(target->debug.file->dwarf), address, &frame)) ||
+	    dwarf_frame_cfa(frame, &operations, &count))
+		return false;
+	struct location location;
+	location_evaluate(operations, count, NULL, &(struct location_context){ 0 }, &location);
+	*value = location.pieces[0].value;
+	return location.count == 1 && location.pieces[0].kind == PIECE_IN_MEMORY;
+}
