@@ -97,10 +97,10 @@ static void label_site(void *context, const struct session *session, struct site
 		if (frame->function)
 			outbuf_string(&graph->key, frame->function);
 		else
-			put_nameless(&graph->key, site);
+			put_nameless(&graph->key, session, site);
 		vector_push(labels, function_label(graph, site_is_kernel(site) ? FUNCTION_KERNEL : FUNCTION_USER,
 						   frame != graph->frames.items,
-						   site->binary ? binary_long_name(site->binary) : ""));
+						   site->binary ? session_binary_path(session, site->binary) : ""));
 	}
 }
 

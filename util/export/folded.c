@@ -80,7 +80,7 @@ static void label_site(void *context, const struct session *session, struct site
 		if (frame->function)
 			outbuf_text(&folder->name, frame->function);
 		else
-			put_nameless(&folder->name, site);
+			put_nameless(&folder->name, session, site);
 		outbuf_cstring(&folder->name);
 		if (folder->full_names)
 			vector_push(labels, caller_label(folder, &folder->name));

@@ -149,10 +149,10 @@ void site_frames(const struct session *session, struct site *site, enum source_d
 	frames->items[0].function = site_symbol_name(site);
 }
 
-void put_nameless(struct outbuf *out, const struct site *site)
+void put_nameless(struct outbuf *out, const struct session *session, const struct site *site)
 {
 	outbuf_char(out, '[');
-	outbuf_text(out, site->binary ? text_basename(binary_long_name(site->binary)) : "unknown");
+	outbuf_text(out, site->binary ? text_basename(session_binary_path(session, site->binary)) : "unknown");
 	outbuf_char(out, ']');
 }
 

@@ -63,7 +63,7 @@ typedef VECTOR(struct named_frame) named_frame_vector;
 void site_frames(const struct session *session, struct site *site, enum source_detail detail,
 		 named_frame_vector *frames);
 /* What stands for a function without a name: "[libc.so.6]" or "[unknown]". */
-void put_nameless(struct outbuf *out, const struct site *site);
+void put_nameless(struct outbuf *out, const struct session *session, const struct site *site);
 
 static inline bool site_is_kernel(const struct site *site)
 {

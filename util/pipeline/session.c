@@ -83,17 +83,35 @@ static void attach_tracepoints(struct session *session)
 	}
 }
 
+/* The kernel is listed under the path of its image if the recorder found one. */
+static bool is_kernel_image(const struct recorded_binary *binary)
+{
+	return binary->cpumode == PERF_RECORD_MISC_KERNEL && binary->path[0] != '[' &&
+	       !strstr(text_basename(binary->path), ".ko");
+}
+
 static void list_build_ids(struct session *session)
 {
 	vector_for_each(binary, &session->recording->binaries) {
 		if (binary->cpumode == PERF_RECORD_MISC_GUEST_KERNEL || binary->cpumode == PERF_RECORD_MISC_GUEST_USER)
 			continue;
-		/* The kernel is listed under the path of its image if the recorder found one. */
-		bool is_kernel_image = binary->cpumode == PERF_RECORD_MISC_KERNEL && binary->path[0] != '[' &&
-				       !strstr(text_basename(binary->path), ".ko");
-		machine_add_build_id(session->machine, is_kernel_image ? "[kernel.kallsyms]" : binary->path,
+		machine_add_build_id(session->machine, is_kernel_image(binary) ? "[kernel.kallsyms]" : binary->path,
 				     &binary->build_id);
 	}
+}
+
+const char *session_binary_path(const struct session *session, struct binary *binary)
+{
+	const char *path = binary_long_name(binary);
+	enum binary_kind kind = binary->identity.kind;
+	if (kind != BINARY_MODULE && (kind != BINARY_KERNEL || path[0] != '['))
+		return path;
+	vector_for_each(listed, &session->recording->binaries)
+		if (kind == BINARY_KERNEL
+			    ? is_kernel_image(listed)
+			    : listed->cpumode == PERF_RECORD_MISC_KERNEL && text_equal(listed->path, path))
+			return listed->path;
+	return kind == BINARY_MODULE ? binary->short_name : path;
 }
 
 struct error *session_open(const struct session_options *options, struct session **result)

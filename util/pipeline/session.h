@@ -65,6 +65,9 @@ struct error *session_open(const struct session_options *options, struct session
 void session_close(struct session *session);
 DEFINE_AUTO(session_close, struct session *)
 
+/* The path to show. The kernel and its modules go by "[NAME]", unless the recorder listed a file for them. */
+const char *session_binary_path(const struct session *session, struct binary *binary);
+
 /* The architecture that was recorded, or NULL if it has no descriptor. A recording that does not say is the host's. */
 static inline const struct arch *session_arch(const struct session *session)
 {

@@ -27,10 +27,10 @@ static struct places *cache_for(struct line_printer *printer, struct place_style
 	return cache;
 }
 
-void line_printer_init(struct line_printer *printer, const struct script *script, bool inlines)
+void line_printer_init(struct line_printer *printer, const struct script *script, const struct session *session)
 {
 	*printer = (struct line_printer){ .script = script, .switched_off = script->switch_on != NULL };
-	struct place_style style = { .inlines = inlines, .full_paths = script->options->full_source_paths };
+	struct place_style style = { .session = session, .full_paths = script->options->full_source_paths };
 	vector_for_each(layout, &script->layouts) {
 		field_set naming = layout->fields & NAMING_FIELDS, binary = naming & (FIELD_DSO | FIELD_DSOFF);
 		struct event_printer event = {

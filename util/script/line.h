@@ -46,7 +46,7 @@ struct line_printer {
 	bool switched_off;
 };
 
-void line_printer_init(struct line_printer *printer, const struct script *script, bool inlines);
+void line_printer_init(struct line_printer *printer, const struct script *script, const struct session *session);
 void line_printer_deinit(struct line_printer *printer);
 
 /* The columns that samples and other records share, from comm to time. */

@@ -26,13 +26,13 @@ static void put_symbol(struct outbuf *out, field_set fields, struct site *site, 
 	}
 }
 
-static void put_binary(struct outbuf *out, field_set fields, const struct site *site)
+static void put_binary(struct outbuf *out, const struct place_style *style, const struct site *site)
 {
-	if (!(fields & FIELD_DSO))
+	if (!(style->fields & FIELD_DSO))
 		return;
 	outbuf_string(out, " (");
-	outbuf_text(out, site->binary ? binary_long_name(site->binary) : "[unknown]");
-	if ((fields & FIELD_DSOFF) && site->binary && site->binary->identity.kind != BINARY_KERNEL) {
+	outbuf_text(out, site->binary ? session_binary_path(style->session, site->binary) : "[unknown]");
+	if ((style->fields & FIELD_DSOFF) && site->binary && site->binary->identity.kind != BINARY_KERNEL) {
 		outbuf_string(out, "+0x");
 		outbuf_hex(out, site->offset, 0);
 	}
@@ -57,30 +57,30 @@ static void put_source_line(struct outbuf *out, const struct place_style *style,
 	}
 }
 
-static void put_location(struct outbuf *out, field_set fields, struct site *site, const char *inlined,
+static void put_location(struct outbuf *out, const struct place_style *style, struct site *site, const char *inlined,
 			 position_vector *positions)
 {
 	put_address_room(out, positions);
-	if (fields & FIELD_SYM) {
+	if (style->fields & FIELD_SYM) {
 		outbuf_char(out, ' ');
-		put_symbol(out, fields, site, inlined);
+		put_symbol(out, style->fields, site, inlined);
 	}
 	if (!inlined)
-		put_binary(out, fields, site);
+		put_binary(out, style, site);
 }
 
 static void put_frames(struct outbuf *out, const struct place_style *style, struct site *site,
 		       position_vector *positions)
 {
-	bool lines = style->fields & FIELD_SRCLINE;
+	bool lines = style->fields & FIELD_SRCLINE, inlines = style->session->options.inlines;
 	const struct source_chain *chain =
-		lines || style->inlines ? site_source(site, lines ? SOURCE_LINES : SOURCE_INLINES) : NULL;
-	uint32_t count = chain && style->inlines ? MAX(chain->count, 1) : 1;
+		lines || inlines ? site_source(site, lines ? SOURCE_LINES : SOURCE_INLINES) : NULL;
+	uint32_t count = chain && inlines ? MAX(chain->count, 1) : 1;
 	for (uint32_t i = 0; i < count; i++) {
 		const struct source_frame *frame = chain && i < chain->count ? &chain->frames[i] : NULL;
 		const char *inlined = i + 1 < count ? frame->function ?: "[unknown]" : NULL;
 		outbuf_char(out, '\t');
-		put_location(out, style->fields, site, inlined, positions);
+		put_location(out, style, site, inlined, positions);
 		if (lines)
 			put_source_line(out, style, site, frame);
 		outbuf_string(out, inlined ? " (inlined)\n" : "\n");
@@ -92,7 +92,7 @@ static void put_place(struct outbuf *out, const struct place_style *style, struc
 {
 	switch (style->layout) {
 	case PLACE_ADDRESS:
-		put_location(out, style->fields, site, NULL, positions);
+		put_location(out, style, site, NULL, positions);
 		break;
 	case PLACE_FRAMES:
 		put_frames(out, style, site, positions);
@@ -100,7 +100,7 @@ static void put_place(struct outbuf *out, const struct place_style *style, struc
 	case PLACE_SYMBOL:
 		if (style->fields & FIELD_SYM)
 			put_symbol(out, style->fields, site, NULL);
-		put_binary(out, style->fields, site);
+		put_binary(out, style, site);
 		break;
 	case PLACE_SOURCE_LINE: {
 		const struct source_chain *chain = site_source(site, SOURCE_LINES);

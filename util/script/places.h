@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include "util/base/outbuf.h"
-#include "util/machine/site.h"
 #include "util/script/fields.h"
 
 enum place_layout {
@@ -18,7 +16,8 @@ enum place_layout {
 struct place_style {
 	enum place_layout layout;
 	field_set fields;
-	bool inlines, full_paths;
+	bool full_paths;
+	const struct session *session;
 };
 
 struct place {

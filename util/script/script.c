@@ -91,7 +91,7 @@ static struct error *script_init(struct script *script, const struct session *se
 static void *start_worker(void *context, struct worker *worker)
 {
 	struct line_printer *printer = xnew(struct line_printer);
-	line_printer_init(printer, context, worker->session->options.inlines);
+	line_printer_init(printer, context, worker->session);
 	return printer;
 }
 
