@@ -148,7 +148,8 @@ struct error *suite_run(const struct suite *suite, const struct test *test, uint
 			struct outbuf *output)
 {
 	const char *temporary = getenv("TMPDIR");
-	auto_free char *scratch = xasprintf("%s/perf-test-XXXXXX", temporary && *temporary == '/' ? temporary : "/tmp");
+	/* Upstream, which tests compare with, takes any path that starts with /tmp/perf- for a JIT's map. */
+	auto_free char *scratch = xasprintf("%s/perftest-XXXXXX", temporary && *temporary == '/' ? temporary : "/tmp");
 	auto_close int log = memfd_create("test output", MFD_CLOEXEC);
 	if (log < 0 || fcntl(log, F_SETFL, O_APPEND) || !mkdtemp(scratch))
 		return error_errno(errno, "cannot create %s", scratch);
