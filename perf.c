@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "builtin.h"
+#include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/cli/terminal.h"
 #include "util/cli/usage.h"
@@ -81,6 +82,8 @@ int main(int argc, char **argv)
 		OPT_END,
 	};
 	options_parse(&(struct command_line){ "", "COMMAND", options, .stop_at_argument = true }, &argc, argv);
+	memory_tune();
+	mapped_file_report_shrinking();
 	if (buildid_dir)
 		setenv("PERF_BUILDID_DIR", buildid_dir, 1);
 	if (!paginate)

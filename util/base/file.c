@@ -5,6 +5,8 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
@@ -68,6 +70,28 @@ void mapped_file_close(struct mapped_file *file)
 	if (file->data)
 		munmap((void *)file->data, file->size);
 	*file = (struct mapped_file){ 0 };
+}
+
+/* It allocates, which a handler should not. But the fault is in a read of file data, never inside the allocator. */
+static void report_shrunken_file(int number, siginfo_t *fault, void *context)
+{
+	static atomic_flag reporting = ATOMIC_FLAG_INIT;
+	while (atomic_flag_test_and_set(&reporting))
+		pause();
+	char *maps = file_text("/proc/self/maps");
+	for (char *line; (line = strsep(&maps, "\n"));) {
+		char *rest;
+		uintptr_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+		const char *path = strchr(rest, '/');
+		if (path && (uintptr_t)fault->si_addr - start < end - start)
+			die("%s was cut short while it was being read", text_printable(path));
+	}
+	signal(number, SIG_DFL);
+}
+
+void mapped_file_report_shrinking(void)
+{
+	sigaction(SIGBUS, &(struct sigaction){ .sa_sigaction = report_shrunken_file, .sa_flags = SA_SIGINFO }, NULL);
 }
 
 struct error *file_read(const char *path, struct outbuf *contents)

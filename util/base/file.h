@@ -23,6 +23,9 @@ void mapped_file_close(struct mapped_file *file);
 /* Gives up the memory behind part of a mapped file. It comes back if it is read again. */
 void mapped_pages_release(struct span part);
 
+/* Turns the SIGBUS from a mapped file that has shrunk into an error message that names it, and exit status 1. */
+void mapped_file_report_shrinking(void);
+
 /* Appends a whole file of at most 1 GiB, which may be in /proc or /sys. */
 struct error *file_read(const char *path, struct outbuf *contents) MUST_CHECK;
 /* The trimmed text of a small file, for the caller to free, or NULL if it cannot be read. */

@@ -1,5 +1,6 @@
 #include "util/base/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -7,6 +8,14 @@
 #include "util/base/error.h"
 
 #define HUGE_PAGE_SIZE ((uintptr_t)2 << 20)
+
+/* By default, freed blocks go back to the kernel, and the next ones are faulted in anew. */
+void memory_tune(void)
+{
+	mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE_SIZE);
+	mallopt(M_TRIM_THRESHOLD, 16 * HUGE_PAGE_SIZE);
+	mallopt(M_TOP_PAD, HUGE_PAGE_SIZE);
+}
 
 static void *checked(void *memory)
 {

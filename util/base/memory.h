@@ -12,5 +12,8 @@ char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xstrndup(const char *text, size_t limit) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 
+/* Sets the allocator up for a short run with large tables. Call it first. */
+void memory_tune(void);
+
 /* One zeroed object. */
 #define xnew(type) ((type *)xcalloc(1, sizeof(type)))

@@ -96,3 +96,9 @@ expect_error() {
 	expect_no_match error.txt 'Sanitizer|runtime error'
 	expect_match error.txt "$pattern"
 }
+
+# generate [ARGUMENTS...] <SCRIPT: runs Python with lib/perfdata.py at hand, to write recordings with a known truth.
+generate() {
+	needs python3
+	PYTHONPATH=$SUITE/lib python3 -B - "$@"
+}

@@ -1,0 +1,115 @@
+"""Writes perf.data files with a known truth, in every form that the reader takes."""
+import os
+import struct
+
+IP, TID, TIME, ADDR, READ, CALLCHAIN, ID, CPU, PERIOD = (1 << bit for bit in range(9))
+KERNEL, USER = 1, 2
+CONTEXT_KERNEL, CONTEXT_USER, CONTEXT_DEFERRED = 2**64 - 128, 2**64 - 512, 2**64 - 640
+SAMPLE_ID_ALL, DEFER_CALLCHAIN = 18, 38  # bit numbers in the attr's flags
+
+
+def padded(data, step=8):
+    return data + bytes(-len(data) % step)
+
+
+def zstd_frame(data):
+    """A frame of stored blocks."""
+    blocks = [data[at:at + 65536] for at in range(0, len(data), 65536)]
+    return b"\x28\xb5\x2f\xfd\x00\x58" + b"".join(
+        (len(block) << 3 | (i == len(blocks) - 1)).to_bytes(3, "little") + block for i, block in enumerate(blocks))
+
+
+class Recording:
+    def __init__(self, fields=IP | TID | TIME | CPU | PERIOD, order="<", attr_size=128, flags=(SAMPLE_ID_ALL,),
+                 events=("cpu-clock",), read_format=0):
+        self.fields, self.order, self.attr_size, self.flags = fields, order, attr_size, flags
+        self.events, self.read_format = events, read_format
+        self.records = []
+
+    def pack(self, layout, *values):
+        return struct.pack(self.order + layout, *values)
+
+    def encode(self, kind, body=b"", misc=0):
+        return self.pack("IHH", kind, misc, 8 + len(body)) + body
+
+    def add(self, kind, body=b"", misc=0):
+        self.records.append(self.encode(kind, body, misc))
+
+    def only(self, *parts):
+        return b"".join(data for field, data in parts if self.fields & field)
+
+    def side_band(self, kind, body, pid, tid, time, misc=USER):
+        ending = self.only((TID, self.pack("ii", pid, tid)), (TIME, self.pack("Q", time)), (ID, self.pack("Q", 1)),
+                           (CPU, bytes(8)))
+        self.add(kind, body + (ending if SAMPLE_ID_ALL in self.flags else b""), misc)
+
+    def comm(self, time, pid, name, tid=None, is_exec=False):
+        name = name if isinstance(name, bytes) else name.encode()
+        self.side_band(3, self.pack("ii", pid, tid or pid) + padded(name + b"\0"), pid, tid or pid, time, USER | is_exec << 13)
+
+    def fork(self, time, parent, pid, tid=None):
+        self.side_band(7, self.pack("iiiiQ", pid, parent, tid or pid, parent, time), parent, parent, time)
+
+    def mmap(self, time, pid, start, size, path, offset=0):
+        body = self.pack("iiQQQIIQQII", pid, pid, start, size, offset, 0, 0, 0, 0, 5, 2)
+        self.side_band(10, body + padded(os.fsencode(path) + b"\0"), pid, pid, time)
+
+    def deferred_chain(self, time, pid, cookie, chain):
+        self.side_band(22, self.pack(f"QQ{len(chain)}Q", cookie, len(chain), *chain), pid, pid, time)
+
+    def sample(self, time, pid, ip, chain=(), tid=None, cpu=0, period=1, event=0, mode=USER, counters=()):
+        values = [word for index, value in enumerate(counters) for word in (value, index + 1)]
+        self.add(9, self.only((IP, self.pack("Q", ip)), (TID, self.pack("ii", pid, tid or pid)), (TIME, self.pack("Q", time)),
+                              (ID, self.pack("Q", event + 1)), (CPU, self.pack("II", cpu, 0)), (PERIOD, self.pack("Q", period)),
+                              (READ, self.pack(f"Q{len(values)}Q", len(counters), *values)),
+                              (CALLCHAIN, self.pack(f"Q{len(chain)}Q", len(chain), *chain))), mode)
+
+    def end_round(self):
+        self.add(68)
+
+    def attr(self):
+        flags = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in self.flags)
+        start = self.pack("IIQQQQQ", 1, self.attr_size, 0, 1, self.fields, self.read_format, flags)
+        return start.ljust(self.attr_size, b"\0")
+
+    def string(self, text):
+        data = padded(text.encode() + b"\0", 64)
+        return self.pack("I", len(data)) + data
+
+    def features(self):
+        names = b"".join(self.attr() + self.pack("I", 1) + self.string(name) + self.pack("Q", index + 1)
+                         for index, name in enumerate(self.events))
+        return {3: self.string("generated"), 6: self.string("x86_64"),
+                12: self.pack("II", len(self.events), self.attr_size) + names}
+
+    def data(self, compress=0):
+        """`compress` is the type of the records, 81 or 83, into which one zstd stream is cut at odd places."""
+        data = b"".join(self.records)
+        if not compress:
+            return data
+        frame = zstd_frame(data)
+        pieces = (frame[at:at + 1001] for at in range(0, len(frame), 1001))
+        return b"".join(self.encode(81, piece) if compress == 81 else self.encode(83, self.pack("Q", len(piece)) + padded(piece))
+                        for piece in pieces)
+
+    def as_pipe(self, compress=0):
+        attrs = (self.encode(64, self.attr() + self.pack("Q", index + 1)) for index in range(len(self.events)))
+        features = (self.encode(80, self.pack("Q", number) + data) for number, data in self.features().items())
+        return self.pack("QQ", 0x32454c4946524550, 16) + b"".join((*attrs, *features)) + self.data(compress)
+
+    def as_file(self, compress=0):
+        count, data, features = len(self.events), self.data(compress), self.features()
+        ids = self.pack(f"{count}Q", *range(1, count + 1))
+        attrs = b"".join(self.attr() + self.pack("QQ", 104 + 8 * index, 8) for index in range(count))
+        start = 104 + len(ids) + len(attrs)
+        table, at = b"", start + len(data) + 16 * len(features)
+        for feature in features.values():
+            table += self.pack("QQ", at, len(feature))
+            at += len(feature)
+        header = self.pack("13Q", 0x32454c4946524550, 104, self.attr_size + 16, 104 + len(ids), len(attrs), start, len(data),
+                           0, 0, sum(1 << number for number in features), 0, 0, 0)
+        return b"".join((header, ids, attrs, data, table, *features.values()))
+
+    def write(self, path, compress=0, pipe=False):
+        with open(path, "wb") as out:
+            out.write(self.as_pipe(compress) if pipe else self.as_file(compress))
