@@ -107,7 +107,8 @@ uint64_t record_payload_size(const struct record_header *record)
 {
 	if (record->type == RECORD_AUXTRACE)
 		return ((const struct record_auxtrace *)record)->size;
-	if (record->type == RECORD_TRACING_DATA)
+	/* Older versions of simpleperf keep the tracing data inside the record. */
+	if (record->type == RECORD_TRACING_DATA && record->size <= ALIGN_UP(sizeof(struct record_tracing_data), 8))
 		return ALIGN_UP((uint64_t)((const struct record_tracing_data *)record)->size, 8);
 	return 0;
 }

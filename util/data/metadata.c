@@ -100,15 +100,15 @@ struct error *metadata_read_record(struct recording *recording, const struct rec
 		keep_feature(recording, feature, body.next, cursor_left(&body));
 		break;
 	}
-	case RECORD_TRACING_DATA:
-		keep_feature(recording, FEATURE_TRACING_DATA, body.end, record_payload_size(record));
-		break;
 	case RECORD_AUXTRACE_INFO:
 		recording->trace_info = (struct span){ arena_memdup(&recording->arena, body.next, cursor_left(&body)),
 						       cursor_left(&body) };
 		break;
+	case RECORD_TRACING_DATA:
 	case RECORD_SIMPLEPERF_TRACING_DATA: {
-		struct cursor data = cursor_slice(&body, cursor_u32(&body));
+		size_t outside = record_payload_size(record);
+		struct cursor data =
+			outside ? cursor_over(body.end, outside, false) : cursor_slice(&body, cursor_u32(&body));
 		keep_feature(recording, FEATURE_TRACING_DATA, data.next, cursor_left(&data));
 		break;
 	}

@@ -241,7 +241,9 @@ static inline void put_branch_end(const struct event_printer *event, struct work
 		return;
 	}
 	outbuf_string(out, "0x");
-	outbuf_hex(out, fields & FIELD_BRSTACK ? address : site->offset, 0);
+	if (!(fields & FIELD_BRSTACK)) /* the kernel's and modules' offsets are addresses, and files start at 0 */
+		address = site->offset - (site->binary ? site->binary->identity.start : 0);
+	outbuf_hex(out, address, 0);
 	if (fields & FIELD_DSO)
 		places_print(event->binary, site, 0, out);
 }
