@@ -9,6 +9,8 @@
 #include "util/cli/options.h"
 #include "util/live/recorder.h"
 #include "util/live/signals.h"
+#include "util/pipeline/health.h"
+#include "util/unwind/stage.h"
 
 struct record_command {
 	struct recorder_options recorder;
@@ -178,7 +180,8 @@ static void parse_command_line(struct record_command *command, int *argc, char *
 		OPT_HEADING("What a sample holds"),
 		OPT_CALLBACK('g', NULL, option_call_graph_default, &sampling->call_graph, NULL, "its call stack"),
 		OPT_CALLBACK(0, "call-graph", option_call_graph, &sampling->call_graph, "MODE",
-			     "its call stack, by fp[,FRAMES], dwarf[,BYTES] or lbr", .flags = OPTION_NEGATABLE),
+			     "its call stack: whole[,BYTES] as -g gives, fp[,FRAMES], dwarf[,BYTES] or lbr",
+			     .flags = OPTION_NEGATABLE),
 		OPT_BOOL(0, "user-callchains", &sampling->only_user_chains, "only the user part of the stack"),
 		OPT_BOOL(0, "kernel-callchains", &sampling->only_kernel_chains, "only the kernel part of the stack"),
 		OPT_CALLBACK('b', "branch-any", option_branch_types, &sampling->branch_types, NULL,
@@ -247,11 +250,8 @@ static void print_summary(const struct recorder *recorder, const char *output)
 		log_note("[ perf record: stopped at the size limit ]");
 	log_note("[ perf record: Captured and wrote %.3f MB %s (%" PRIu64 " samples)%s ]",
 		 (double)written->bytes / megabyte, output, totals->samples, compression ?: "");
-	if (totals->lost)
-		log_warning("%" PRIu64 " samples (%.1f%%) were lost because the buffers were full\n"
-			    "Sample less often (-F, -c), or use larger buffers: -m %zuK",
-			    totals->lost, 100.0 * (double)totals->lost / (double)(totals->lost + totals->samples),
-			    recorder_parts(recorder)->rings.rings.items[0].size * 4 >> 10);
+	if (data_writer_is_pipe(recorder_parts(recorder)->writer) || !health_check_file(output, totals->samples))
+		health_report_loss(totals->lost, totals->samples);
 }
 
 static struct error *record(struct record_command *command, struct workload *workload)
@@ -261,6 +261,7 @@ static struct error *record(struct record_command *command, struct workload *wor
 	if (command->priority && sched_setscheduler(0, SCHED_FIFO, &priority))
 		return error_errno(errno, "cannot take the real-time priority %d", command->priority);
 	options->workload = workload;
+	options->stages[0] = unwind_stage_new();
 	options->events = command->selection.events;
 	command->selection.events = (event_list){ 0 };
 

@@ -63,9 +63,10 @@ struct live_event {
 	bool has_privileges; /* u, k or h was given, so the kernel's refusal of one is final */
 	bool most_precise, sample_read, weak_group;
 
-	bool is_default;  /* the user did not ask for it */
-	bool always_on;	  /* OPEN_DISABLED and event_list_disable() leave it running */
-	bool unsupported; /* see OPEN_OPTIONAL */
+	bool is_default;   /* the user did not ask for it */
+	bool always_on;	   /* OPEN_DISABLED and event_list_disable() leave it running */
+	bool whole_stacks; /* it asks for CALL_GRAPH_WHOLE, with a copy of `stack_size` unless that is 0 */
+	bool unsupported;  /* see OPEN_OPTIONAL */
 	VECTOR(struct counter) counters;
 };
 

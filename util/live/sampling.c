@@ -68,7 +68,10 @@ static struct error *set_call_graph(struct live_event *event, const struct sampl
 		return NULL;
 
 	const struct arch *arch = arch_host();
-	if (graph.mode == CALL_GRAPH_LBR) {
+	if (graph.mode == CALL_GRAPH_WHOLE && arch) {
+		event->whole_stacks = true;
+		event->stack_size = event->stack_size ?: graph.stack_size;
+	} else if (graph.mode == CALL_GRAPH_LBR) {
 		if (attr->branch_sample_type)
 			return error_new("LBR call graphs need the branch records that -b and -j would use");
 		attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |

@@ -15,7 +15,7 @@ enum call_graph_mode {
 
 struct call_graph_options {
 	enum call_graph_mode mode;
-	uint32_t stack_size; /* of the copy, for CALL_GRAPH_DWARF; 0 for the default */
+	uint32_t stack_size; /* of the copy, for CALL_GRAPH_WHOLE and _DWARF; 0 for the default */
 	uint16_t max_stack;  /* frames; 0 for the kernel's limit */
 };
 

@@ -37,10 +37,8 @@ struct error *option_call_graph(void *target, const char *value, bool negated)
 		LARGEST_STACK_COPY = 65528
 	};
 	static const struct named_number modes[] = {
-		{ "fp", CALL_GRAPH_FP },
-		{ "dwarf", CALL_GRAPH_DWARF },
-		{ "lbr", CALL_GRAPH_LBR },
-		{ "no", CALL_GRAPH_NONE },
+		{ "whole", CALL_GRAPH_WHOLE }, { "fp", CALL_GRAPH_FP },	  { "dwarf", CALL_GRAPH_DWARF },
+		{ "lbr", CALL_GRAPH_LBR },     { "no", CALL_GRAPH_NONE },
 	};
 	struct call_graph_options *options = target;
 	CLEANUP(string_vector_deinit) string_vector words = { 0 };
@@ -50,8 +48,8 @@ struct error *option_call_graph(void *target, const char *value, bool negated)
 	*options = (struct call_graph_options){ .mode = mode };
 	if (words.count == 1)
 		return NULL;
-	if (words.count > 2 || (mode != CALL_GRAPH_FP && mode != CALL_GRAPH_DWARF))
-		return error_new("'%s' is none of fp[,FRAMES], dwarf[,BYTES] and lbr", value);
+	if (words.count > 2 || mode == CALL_GRAPH_LBR || mode == CALL_GRAPH_NONE)
+		return error_new("'%s' is none of whole[,BYTES], fp[,FRAMES], dwarf[,BYTES] and lbr", value);
 	if (!text_to_size(words.items[1], &number) || !number || number > LARGEST_STACK_COPY)
 		return error_new("'%s' is not a number from 1 to %d", words.items[1], LARGEST_STACK_COPY);
 	if (mode == CALL_GRAPH_FP)

@@ -210,7 +210,7 @@ static void write_cause_and_fix(struct outbuf *out, const struct fault *fault)
 		[CAUSE_COPY_AND_CHAIN_ENDED] =
 			"the copy of the stack ends there, and frame pointers lead no further.\n  "
 			"Rebuild it with -fno-omit-frame-pointer, or record with --call-graph "
-			"unwind,65528.",
+			"whole,65528.",
 		[CAUSE_UNREADABLE] =
 			"the kernel could not read the stack beyond it, or its unwind table is wrong.\n  A "
 			"larger copy will not help; with frame pointers, --call-graph fp may.",
@@ -302,23 +302,23 @@ static void advise_on_names(const struct survey *survey)
 	log_warning("%s", outbuf_cstring(&out));
 }
 
-static void advise_on_loss(const struct session *session)
+void health_report_loss(uint64_t lost, uint64_t kept)
 {
-	uint64_t total = session->lost;
-	for (size_t i = 0; i < session->recording->events.count; i++)
-		total += session->counts[i].samples;
-	if (session->lost)
+	if (lost)
 		log_warning(
 			"%" PRIu64 " of %" PRIu64 " samples (%.2f%%) were lost, because the kernel's buffer filled "
 			"before it was read.\n  Record with a larger -m, or fewer samples (a lower -F or a higher -c).",
-			session->lost, total, 100.0 * (double)session->lost / (double)total);
+			lost, lost + kept, 100.0 * (double)lost / (double)(lost + kept));
 }
 
 void pipeline_advise(struct session *session)
 {
 	if (log_level() == LOG_QUIET)
 		return;
-	advise_on_loss(session);
+	uint64_t kept = 0;
+	for (size_t i = 0; i < session->recording->events.count; i++)
+		kept += session->counts[i].samples;
+	health_report_loss(session->lost, kept);
 	advise_on_stacks(&session->health.stacks);
 	advise_on_names(&session->health.samples);
 }
@@ -336,11 +336,14 @@ static void survey_sample(void *state, struct worker *worker, const struct sampl
 		survey_add(&worker->health.samples, &(struct witness){ rank, worker_sample_site(worker, sample) });
 }
 
-bool health_check_file(const char *path)
+bool health_check_file(const char *path, uint64_t sample_count)
 {
+	if (log_level() == LOG_QUIET || sample_count < FEWEST_FAULTS)
+		return false;
 	struct session_options options = SESSION_DEFAULTS;
 	options.input = path;
 	options.search.offline = true;
+	options.itrace.disabled = true;
 	AUTO(session_close) struct session *session = NULL;
 	if (error_discard(session_open(&options, &session)) ||
 	    error_discard(pipeline_run(session, &(struct sink){ .sample = survey_sample })))

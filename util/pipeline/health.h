@@ -57,5 +57,7 @@ struct health {
 void health_merge(struct health *health, struct health *other);
 void health_deinit(struct health *health);
 
-/* For record: prints what pipeline_advise() would say of the finished file. Gives false if it cannot be read. */
-bool health_check_file(const char *path);
+/* For record: prints what pipeline_advise() would say of the finished file, or gives false if it did not look. */
+bool health_check_file(const char *path, uint64_t sample_count);
+/* The part of that which needs no file. */
+void health_report_loss(uint64_t lost, uint64_t kept);
