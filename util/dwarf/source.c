@@ -217,12 +217,22 @@ static struct source_chain *chain_with_lines(struct source *source, struct unit 
 	return chain;
 }
 
+static struct source *source_of(struct binary *binary)
+{
+	return binary_attachment(binary, BINARY_SLOT_SOURCE, source_new, source_free);
+}
+
+void source_prepare(struct binary *binary)
+{
+	source_of(binary);
+}
+
 const struct source_chain *source_find(struct binary *binary, uint64_t offset, enum source_detail detail)
 {
 	uint64_t address;
 	if (!binary_link_address(binary, offset, &address))
 		return NULL;
-	struct source *source = binary_attachment(binary, BINARY_SLOT_SOURCE, source_new, source_free);
+	struct source *source = source_of(binary);
 	if (!source || !source->file)
 		return NULL;
 

@@ -5,7 +5,7 @@
 #include "util/base/text.h"
 #include "util/elf/cache.h"
 #include "util/elf/demangle.h"
-#include "util/elf/kernel.h"
+#include "util/elf/kernel_symbols.h"
 #include "util/elf/locate.h"
 #include "util/elf/symbols.h"
 
@@ -13,7 +13,7 @@
 struct symbol_list {
 	const char *path;
 	struct once read;
-	struct kallsyms kallsyms;
+	struct kallsyms_text text;
 	struct error *error;
 };
 
@@ -40,8 +40,9 @@ struct binary_state {
 
 	struct once symbols_read;
 	struct symbol_table table;
+	struct kernel_symbols listed; /* in place of the table, where they come from kallsyms */
 	struct elf_image *mini_debug;
-	char *list_path;
+	struct outbuf jit_map;
 	struct error *problem;
 	pthread_mutex_t names_lock; /* for table.names, once the symbols are read */
 
@@ -82,7 +83,8 @@ static void state_deinit(struct binary_state *state)
 	elf_image_close(state->mini_debug);
 	error_free(state->no_code);
 	error_free(state->problem);
-	free(state->list_path);
+	kernel_symbols_deinit(&state->listed);
+	outbuf_deinit(&state->jit_map);
 }
 
 void binaries_free(struct binaries *binaries)
@@ -92,7 +94,7 @@ void binaries_free(struct binaries *binaries)
 	vector_for_each(binary, &binaries->all)
 		state_deinit((*binary)->state);
 	vector_for_each(list, &binaries->lists) {
-		kallsyms_deinit(&(*list)->kallsyms);
+		kallsyms_text_close(&(*list)->text);
 		error_free((*list)->error);
 	}
 	vector_deinit(&binaries->all);
@@ -317,57 +319,58 @@ static struct error *read_elf_symbols(struct binary *binary)
 	return error_new("the file is stripped: install its debug package, or set DEBUGINFOD_URLS");
 }
 
-static struct error *read_list(struct binaries *binaries, const char *path, const struct kallsyms **kallsyms)
+static struct symbol_list *list_at(struct binaries *binaries, const char *path)
 {
-	struct symbol_list *list = NULL;
-	{
-		LOCK_SCOPE(&binaries->lock);
-		vector_for_each(known, &binaries->lists)
-			if (text_equal((*known)->path, path))
-				list = *known;
-		if (!list) {
-			list = arena_new(&binaries->arena, struct symbol_list);
-			list->path = keep(binaries, path);
-			vector_push(&binaries->lists, list);
-		}
-	}
-	if (once_begin(&list->read)) {
-		list->error = kallsyms_read(&list->kallsyms, path);
-		if (!list->error && list->kallsyms.hidden)
-			list->error = error_new(
-				"%s hides its addresses: run as root, or set kernel.kptr_restrict=0 and kernel.perf_event_paranoid=1 with sysctl",
-				path);
-		if (list->error && path == binaries->locator.options.kallsyms)
-			log_warning("%s", list->error->message);
-		once_end(&list->read);
-	}
-	*kallsyms = &list->kallsyms;
-	return list->error ? error_new("%s", list->error->message) : NULL;
+	LOCK_SCOPE(&binaries->lock);
+	vector_for_each(known, &binaries->lists)
+		if (text_equal((*known)->path, path))
+			return *known;
+	struct symbol_list *list = arena_new(&binaries->arena, struct symbol_list);
+	list->path = keep(binaries, path);
+	vector_push(&binaries->lists, list);
+	return list;
 }
 
 /* A list from another boot serves as well, since the whole of the kernel or a module moves as one. */
+static struct error *place_listed_symbols(struct kernel_symbols *listed, const struct binary_identity *identity,
+					  const char *path, bool may_slide)
+{
+	if (!listed->lines.size)
+		return error_new("%s has no symbols for it", path);
+	if (kernel_symbols_hidden(listed))
+		return error_new(
+			"%s hides its addresses: run as root, or set kernel.kptr_restrict=0 and kernel.perf_event_paranoid=1 with sysctl",
+			path);
+	if (identity->kind == BINARY_MODULE) {
+		uint64_t start = kernel_symbols_code_start(listed);
+		if (!start || (!may_slide && start - identity->start >= identity->size))
+			return error_new("%s does not list this module as it was loaded", path);
+		listed->slide = may_slide ? identity->start - start : 0;
+	} else if (has_reference(identity)) {
+		uint64_t address;
+		if (!kernel_symbols_address_of(listed, identity->reference_symbol, &address))
+			return error_new("%s lacks the symbol %s", path, identity->reference_symbol);
+		listed->slide = identity->reference_address - address;
+	}
+	return NULL;
+}
+
 static struct error *read_kallsyms_symbols(struct binary *binary, const char *path, bool may_slide)
 {
-	const struct binary_identity *identity = &binary->identity;
-	const struct kallsyms *kallsyms;
-	TRY(read_list(binary->state->owner, path, &kallsyms));
-	auto_free char *module = identity->kind == BINARY_MODULE ? module_name_of(identity->path) : NULL;
-	uint64_t slide = 0;
-	if (module) {
-		uint64_t start = kallsyms_module_start(kallsyms, module);
-		bool in_place = start - identity->start < identity->size;
-		if (!start || (!in_place && !may_slide))
-			return error_new("%s does not list this module as it was loaded", path);
-		slide = in_place && !may_slide ? 0 : identity->start - start;
-	} else if (has_reference(identity)) {
-		const struct kallsyms_entry *reference = kallsyms_find(kallsyms, identity->reference_symbol);
-		if (!reference)
-			return error_new("%s lacks the symbol %s", path, identity->reference_symbol);
-		slide = identity->reference_address - reference->address;
+	struct symbol_list *list = list_at(binary->state->owner, path);
+	if (once_begin(&list->read)) {
+		list->error = kallsyms_text_open(&list->text, path);
+		once_end(&list->read);
 	}
-	symbol_table_read_kallsyms(&binary->state->table, kallsyms, module, slide);
-	binary->state->list_path = xstrdup(path);
-	return NULL;
+	if (list->error)
+		return error_new("%s", list->error->message);
+	log_verbose("%s: reading %s", binary->identity.path, path);
+	auto_free char *module = binary->identity.kind == BINARY_MODULE ? module_name_of(binary->identity.path) : NULL;
+	kernel_symbols_init(&binary->state->listed, list->text.bytes, module);
+	struct error *error = place_listed_symbols(&binary->state->listed, &binary->identity, path, may_slide);
+	if (error)
+		kernel_symbols_deinit(&binary->state->listed);
+	return error;
 }
 
 static struct error *read_kernel_symbols(struct binary *binary)
@@ -377,8 +380,11 @@ static struct error *read_kernel_symbols(struct binary *binary)
 	bool is_module = identity->kind == BINARY_MODULE, identified = identity->build_id.size;
 	if (locator->options.kallsyms && !identity->guest) {
 		struct error *error = read_kallsyms_symbols(binary, locator->options.kallsyms, false);
-		if (!is_module || !error_discard(error))
-			return is_module ? NULL : error;
+		if (error && !is_module)
+			log_warning("%s", error->message);
+		if (!error || !is_module)
+			return error;
+		error_free(error);
 	}
 	if (binary_image(binary) && has_symbol_table(binary_debug_image(binary)))
 		return read_elf_symbols(binary);
@@ -402,10 +408,12 @@ static struct error *read_kernel_symbols(struct binary *binary)
 static struct error *read_jit_symbols(struct binary *binary)
 {
 	struct binary_state *state = binary->state;
-	TRY(locate_jit_map(locator_of(binary), &binary->identity, &state->list_path));
-	CLEANUP(outbuf_deinit) struct outbuf text = { 0 };
-	TRY(file_read(state->list_path, &text));
-	symbol_table_read_jit_map(&state->table, (struct span){ (const uint8_t *)text.data, text.size });
+	auto_free char *path = NULL;
+	TRY(locate_jit_map(locator_of(binary), &binary->identity, &path));
+	log_verbose("%s: reading %s", binary->identity.path, path);
+	TRY(file_read(path, &state->jit_map));
+	symbol_table_read_jit_map(&state->table,
+				  (struct span){ (const uint8_t *)state->jit_map.data, state->jit_map.size });
 	return NULL;
 }
 
@@ -437,20 +445,17 @@ void binary_load_symbols(struct binary *binary)
 const struct symbol *binary_find_symbol(struct binary *binary, uint64_t offset)
 {
 	binary_load_symbols(binary);
-	return symbol_table_find(&binary->state->table, offset);
+	struct binary_state *state = binary->state;
+	return state->listed.lines.size ? kernel_symbols_find(&state->listed, offset)
+					: symbol_table_find(&state->table, offset);
 }
 
-const struct symbol *binary_symbols(struct binary *binary, size_t *count)
+struct span binary_symbol_list(struct binary *binary)
 {
 	binary_load_symbols(binary);
-	*count = binary->state->table.symbols.count;
-	return binary->state->table.symbols.items;
-}
-
-const char *binary_symbol_list_path(struct binary *binary)
-{
-	binary_load_symbols(binary);
-	return binary->state->problem ? NULL : binary->state->list_path;
+	const struct binary_state *state = binary->state;
+	return state->jit_map.size ? (struct span){ (const uint8_t *)state->jit_map.data, state->jit_map.size }
+				   : state->listed.lines;
 }
 
 const char *binary_problem(struct binary *binary)

@@ -63,6 +63,7 @@ enum binary_slot {
 struct binary {
 	struct binary_identity identity;
 	const char *short_name; /* for report's dso column: libc.so.6, [ext4], [JIT] tid 7 */
+	atomic_uint prefetched; /* see util/pipeline/prefetch.h */
 	struct binary_state *state;
 };
 
@@ -97,8 +98,6 @@ const char *binary_problem(struct binary *binary);
 
 /* The name as binary_symbol_name() would show it, for the caller to free, or NULL if that is the name as it is. */
 char *binary_demangle(const struct binary *binary, const char *name);
-/* All the symbols, in no promised order. */
-const struct symbol *binary_symbols(struct binary *binary, size_t *count);
 
 /* The file that ran (for the kernel, its vmlinux), or NULL. See util/elf/image.h. */
 struct elf_image *binary_image(struct binary *binary);
@@ -106,8 +105,8 @@ struct elf_image *binary_image(struct binary *binary);
 struct elf_image *binary_debug_image(struct binary *binary);
 /* The file of debug data that this one shares with others through dwz, or NULL. */
 struct elf_image *binary_shared_debug_image(struct binary *binary);
-/* The text file that the names came from (kallsyms or a JIT map), or NULL. */
-const char *binary_symbol_list_path(struct binary *binary);
+/* The lines of kallsyms or of a JIT map that the names come from, or none. */
+struct span binary_symbol_list(struct binary *binary);
 
 /* The address that the ELF file and its DWARF use for the offset. */
 bool binary_link_address(struct binary *binary, uint64_t offset, uint64_t *address);

@@ -9,7 +9,7 @@
 #include "util/base/text.h"
 #include "util/elf/cache.h"
 #include "util/elf/image.h"
-#include "util/elf/kernel.h"
+#include "util/elf/kernel_symbols.h"
 
 enum {
 	/* Each holds a descriptor. */
@@ -35,7 +35,7 @@ struct capture {
 	char *root; /* NULL if nothing is to be saved */
 	time_t started;
 	pthread_t copier;
-	struct kallsyms kallsyms; /* the copier's */
+	struct kallsyms_text kallsyms; /* the copier's */
 
 	pthread_mutex_t lock; /* for all below */
 	pthread_cond_t changed;
@@ -59,14 +59,14 @@ static void note_outcome(struct capture *capture, const char *name, struct error
 
 static struct error *store_symbols(struct capture *capture, const struct job *job)
 {
-	if (!capture->kallsyms.entries.count)
-		TRY(kallsyms_read(&capture->kallsyms, RUNNING_KALLSYMS));
-	if (capture->kallsyms.hidden)
-		return NULL;
+	if (!capture->kallsyms.bytes.size)
+		TRY(kallsyms_text_open(&capture->kallsyms, RUNNING_KALLSYMS));
 	auto_free char *module = job->is_module ? module_name_of(job->item.name) : NULL;
-	CLEANUP(outbuf_deinit) struct outbuf text = { 0 };
-	kallsyms_write(&capture->kallsyms, module, &text);
-	return cache_store_bytes(capture->root, &job->item, (struct span){ (const uint8_t *)text.data, text.size });
+	CLEANUP(kernel_symbols_deinit) struct kernel_symbols symbols;
+	kernel_symbols_init(&symbols, capture->kallsyms.bytes, module);
+	if (!symbols.lines.size || kernel_symbols_hidden(&symbols))
+		return NULL;
+	return cache_store_bytes(capture->root, &job->item, symbols.lines);
 }
 
 static bool take_job(struct capture *capture, struct job *job)
@@ -269,7 +269,7 @@ void capture_finish(struct capture *capture, captured_jit_map_vector *maps)
 	vector_deinit(&capture->jits);
 	vector_deinit(&capture->jobs);
 	interner_deinit(&capture->seen);
-	kallsyms_deinit(&capture->kallsyms);
+	kallsyms_text_close(&capture->kallsyms);
 	free(capture->root);
 	free(capture);
 }

@@ -3,38 +3,57 @@
 #include <link.h>
 #include <sys/auxv.h>
 
-#include "util/base/file.h"
-#include "util/base/sort.h"
 #include "util/base/text.h"
 #include "util/elf/fields.h"
-#include "util/elf/symbols.h"
+#include "util/elf/image.h"
 
 enum {
-	SMALLEST_PAGE = 4096,
 	USUAL_KALLSYMS_SIZE = 16 << 20,
 	SHORT_KALLSYMS_LINE = 32,
 };
 
-/* "ADDRESS TYPE NAME\t[MODULE]". The names are ended in place. */
-static void parse_line(struct kallsyms *kallsyms, struct cursor line)
+struct error *kallsyms_text_open(struct kallsyms_text *text, const char *path)
 {
-	struct kallsyms_entry entry = { .address = fields_hex(&line) };
-	entry.type = (char)cursor_u8(&line);
-	fields_skip_blanks(&line);
-	if (!cursor_left(&line))
-		return;
-	char *name = (char *)line.next, *end = (char *)line.end;
-	*end = '\0';
-	entry.name = name;
-	char *bracket = end[-1] == ']' ? strchr(name, '[') : NULL;
+	TRY(mapped_file_open(&text->mapped, path));
+	text->bytes = (struct span){ text->mapped.data, text->mapped.size };
+	if (text->bytes.size)
+		return NULL;
+	outbuf_reserve(&text->read, USUAL_KALLSYMS_SIZE);
+	TRY(file_read(path, &text->read));
+	text->bytes = (struct span){ (const uint8_t *)text->read.data, text->read.size };
+	return NULL;
+}
+
+void kallsyms_text_close(struct kallsyms_text *text)
+{
+	mapped_file_close(&text->mapped);
+	outbuf_deinit(&text->read);
+}
+
+struct kallsyms_line kallsyms_next_line(struct cursor *text)
+{
+	struct cursor rest = fields_line(text);
+	struct kallsyms_line line = { .address = fields_hex(&rest) };
+	line.type = (char)cursor_u8(&rest);
+	fields_skip_blanks(&rest);
+	const uint8_t *bracket =
+		cursor_left(&rest) && rest.end[-1] == ']' ? memchr(rest.next, '[', cursor_left(&rest)) : NULL;
 	if (bracket) {
-		*bracket = end[-1] = '\0';
-		text_trim(name);
-		const char *previous = kallsyms->entries.count ? vector_last(&kallsyms->entries)->module : NULL;
-		entry.module = previous && text_equal(previous, bracket + 1) ? previous : bracket + 1;
+		line.module = (struct span){ bracket + 1, rest.end - bracket - 2 };
+		rest.end = bracket;
 	}
-	kallsyms->hidden &= !entry.address;
-	vector_push(&kallsyms->entries, entry);
+	while (cursor_left(&rest) && (rest.end[-1] == ' ' || rest.end[-1] == '\t'))
+		rest.end--;
+	line.name = (struct span){ rest.next, cursor_left(&rest) };
+	return line;
+}
+
+static const char *end_in_place(struct span word)
+{
+	char *text = (char *)word.data;
+	if (text)
+		text[word.size] = '\0';
+	return text;
 }
 
 struct error *kallsyms_read(struct kallsyms *kallsyms, const char *path)
@@ -45,8 +64,14 @@ struct error *kallsyms_read(struct kallsyms *kallsyms, const char *path)
 	vector_reserve(&kallsyms->entries, kallsyms->text.size / SHORT_KALLSYMS_LINE);
 	kallsyms->hidden = true;
 	struct cursor lines = cursor_over(kallsyms->text.data, kallsyms->text.size, false);
-	while (cursor_left(&lines))
-		parse_line(kallsyms, fields_line(&lines));
+	while (cursor_left(&lines)) {
+		struct kallsyms_line line = kallsyms_next_line(&lines);
+		if (!line.name.size)
+			continue;
+		kallsyms->hidden &= !line.address;
+		vector_push(&kallsyms->entries, (struct kallsyms_entry){ line.address, end_in_place(line.name),
+									 end_in_place(line.module), line.type });
+	}
 	return kallsyms->entries.count ? NULL : error_new("%s lists no symbols", path);
 }
 
@@ -63,68 +88,6 @@ const struct kallsyms_entry *kallsyms_find(const struct kallsyms *kallsyms, cons
 		if (!entry->module && text_equal(entry->name, name))
 			return entry;
 	return NULL;
-}
-
-static bool belongs_to(const struct kallsyms_entry *entry, const char *module)
-{
-	return entry->module && module ? text_equal(entry->module, module) : entry->module == module;
-}
-
-void kallsyms_write(const struct kallsyms *kallsyms, const char *module, struct outbuf *out)
-{
-	outbuf_reserve(out, module ? 0 : kallsyms->text.size);
-	vector_for_each(entry, &kallsyms->entries) {
-		if (!belongs_to(entry, module))
-			continue;
-		outbuf_hex_zeroes(out, entry->address, 16);
-		outbuf_bytes(out, (char[]){ ' ', entry->type, ' ' }, 3);
-		outbuf_string(out, entry->name);
-		if (module)
-			outbuf_printf(out, "\t[%s]", module);
-		outbuf_char(out, '\n');
-	}
-}
-
-static bool is_code(const struct kallsyms_entry *entry)
-{
-	return (entry->type | 0x20) == 't' || (entry->type | 0x20) == 'w';
-}
-
-uint64_t kallsyms_module_start(const struct kallsyms *kallsyms, const char *module)
-{
-	uint64_t lowest = UINT64_MAX;
-	vector_for_each(entry, &kallsyms->entries)
-		if (is_code(entry) && belongs_to(entry, module))
-			lowest = MIN(lowest, entry->address);
-	return lowest == UINT64_MAX ? 0 : lowest / SMALLEST_PAGE * SMALLEST_PAGE;
-}
-
-static bool ends_code(const char *name)
-{
-	return name[0] == '_' && name[1] == 'e' && (text_equal(name, "_etext") || text_equal(name, "_einittext"));
-}
-
-void symbol_table_read_kallsyms(struct symbol_table *table, const struct kallsyms *kallsyms, const char *module,
-				uint64_t slide)
-{
-	auto_vector VECTOR(struct sort_item) order = { 0 };
-	vector_reserve(&order, kallsyms->entries.count);
-	vector_for_each(entry, &kallsyms->entries)
-		if (belongs_to(entry, module) && (entry->type | 0x20) != 'a' && entry->name[0] != '$')
-			vector_push(&order, (struct sort_item){ .key = entry->address, .pointer = entry });
-	sort_by_key(order.items, order.count);
-
-	vector_reserve(&table->symbols, order.count);
-	vector_reserve(&table->index, order.count);
-	for (size_t i = 0; i < order.count; i++) {
-		/* The list has no sizes: each symbol runs to the next, so the last of several aliases gets the code. */
-		const struct kallsyms_entry *entry = order.items[i].pointer;
-		uint64_t end = i + 1 < order.count ? order.items[i + 1].key
-						   : ALIGN_UP(entry->address, SMALLEST_PAGE) + SMALLEST_PAGE;
-		if (end > entry->address && !ends_code(entry->name))
-			symbol_table_add(table, entry->address + slide, end - entry->address, entry->name);
-	}
-	symbol_table_seal(table);
 }
 
 static struct build_id read_notes(const char *path)

@@ -2,16 +2,36 @@
 #pragma once
 
 #include "util/abi/build_id.h"
-#include "util/base/outbuf.h"
-#include "util/base/vector.h"
+#include "util/base/cursor.h"
+#include "util/base/file.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define RUNNING_KALLSYMS "/proc/kallsyms"
 
+/* The text of such a list. A zeroed one is empty. */
+struct kallsyms_text {
+	struct span bytes;
+	struct mapped_file mapped;
+	struct outbuf read; /* /proc cannot be mapped */
+};
+
+struct error *kallsyms_text_open(struct kallsyms_text *text, const char *path) MUST_CHECK;
+void kallsyms_text_close(struct kallsyms_text *text);
+
+/* "ADDRESS TYPE NAME [MODULE]". The name is empty for any other line. */
+struct kallsyms_line {
+	uint64_t address;
+	struct span name, module;
+	char type;
+};
+
+struct kallsyms_line kallsyms_next_line(struct cursor *text);
+
+/* The whole list, for searches by name. For searches by address there is kernel_symbols.h. */
 struct kallsyms_entry {
 	uint64_t address;
 	const char *name;
-	const char *module; /* without brackets, or NULL; neighbours in one module share the pointer */
+	const char *module; /* without brackets, or NULL */
 	char type;	    /* as nm prints it */
 };
 
@@ -26,16 +46,6 @@ struct error *kallsyms_read(struct kallsyms *kallsyms, const char *path) MUST_CH
 void kallsyms_deinit(struct kallsyms *kallsyms);
 /* The first symbol of that name outside modules, or NULL. */
 const struct kallsyms_entry *kallsyms_find(const struct kallsyms *kallsyms, const char *name);
-/* The page in which the module's code starts, or 0 if it is not listed. */
-uint64_t kallsyms_module_start(const struct kallsyms *kallsyms, const char *module);
-
-/* Appends the lines of a module, or of the kernel proper for NULL. */
-void kallsyms_write(const struct kallsyms *kallsyms, const char *module, struct outbuf *out);
-
-/* Fills the table with the symbols of a module, or of the kernel proper for NULL, moved by `slide`. */
-struct symbol_table;
-void symbol_table_read_kallsyms(struct symbol_table *table, const struct kallsyms *kallsyms, const char *module,
-				uint64_t slide);
 
 /* Their size is 0 where the kernel does not tell. */
 struct build_id running_kernel_build_id(void);

@@ -124,6 +124,28 @@ static void name_callee(struct plt_stub *stub, const struct elf_symbols *symbols
 	stub->resolver = relocation->r_addend ? (uint64_t)relocation->r_addend : cursor_uint(&cursor, image->word_size);
 }
 
+/* A large library has hundreds of thousands of relocations, but linkers put those that we want last. */
+static void read_relocations(struct elf_image *image, const struct intmap *by_slot)
+{
+	size_t wanted = by_slot->count;
+	for (size_t index = image->sections.count; index-- && wanted;) {
+		const struct elf_section *section = &image->sections.items[index];
+		const GElf_Shdr *header = &section->header;
+		if ((header->sh_type != SHT_RELA && header->sh_type != SHT_REL) || !(header->sh_flags & SHF_ALLOC))
+			continue;
+		struct elf_symbols symbols = elf_image_symbols(image, elf_image_section_at(image, header->sh_link));
+		Elf_Data *table = elf_image_table(image, section);
+		size_t next = header->sh_size / (image->word_size * (header->sh_type == SHT_RELA ? 3 : 2));
+		for (GElf_Rela relocation; wanted && elf_relocation_get(table, --next, &relocation);) {
+			struct plt_stub *stub = intmap_get(by_slot, relocation.r_offset);
+			if (stub) {
+				name_callee(stub, &symbols, &relocation);
+				wanted--;
+			}
+		}
+	}
+}
+
 static void name_callees(struct elf_image *image, plt_stub_vector *stubs)
 {
 	/* With branch protection, two stubs share a slot: one is called, and the other binds it lazily. */
@@ -131,20 +153,7 @@ static void name_callees(struct elf_image *image, plt_stub_vector *stubs)
 	for (size_t i = stubs->count; i--;)
 		if (stubs->items[i].slot)
 			intmap_put(&first_by_slot, stubs->items[i].slot)->pointer = &stubs->items[i];
-
-	vector_for_each(section, &image->sections) {
-		const GElf_Shdr *header = &section->header;
-		if ((header->sh_type != SHT_RELA && header->sh_type != SHT_REL) || !(header->sh_flags & SHF_ALLOC))
-			continue;
-		struct elf_symbols symbols = elf_image_symbols(image, elf_image_section_at(image, header->sh_link));
-		Elf_Data *table = elf_image_table(image, section);
-		GElf_Rela relocation;
-		for (size_t i = 0; first_by_slot.count && elf_relocation_get(table, i, &relocation); i++) {
-			struct plt_stub *stub = intmap_get(&first_by_slot, relocation.r_offset);
-			if (stub)
-				name_callee(stub, &symbols, &relocation);
-		}
-	}
+	read_relocations(image, &first_by_slot);
 	vector_for_each(stub, stubs) {
 		const struct plt_stub *first = intmap_get(&first_by_slot, stub->slot) ?: stub;
 		stub->callee = first->callee;

@@ -40,12 +40,13 @@ void range_index_seal(range_index *index)
 	if (is_sealed(index))
 		return;
 	size_t count = index->count;
-	auto_free struct sort_item *order = xmalloc(count * sizeof(*order));
+	auto_free struct sort_item *items = xmalloc(2 * count * sizeof(*items));
 	for (size_t i = 0; i < count; i++)
-		order[i] = (struct sort_item){ .key = index->items[i].start, .pointer = &index->items[i] };
-	sort_by_key(order, count);
+		items[i] = (struct sort_item){ .key = index->items[i].start, .pointer = &index->items[i] };
+	const struct sort_item *order = sort_merge_runs(items, items + count, count);
 
 	range_index sealed = { 0 };
+	vector_reserve(&sealed, count);
 	auto_vector range_heap begun = { 0 };
 	uint64_t position = 0;
 	for (size_t next = 0; next < count || begun.count;) {

@@ -38,7 +38,8 @@ static bool are_variants(const char *a, const char *b)
 	size_t same = 0;
 	while (a[same] && a[same] == b[same])
 		same++;
-	return same && a[same] && b[same] && strchr("CD", a[same - 1]) && text_equal(a + same + 1, b + same + 1);
+	return same && a[same] && b[same] && (a[same - 1] == 'C' || a[same - 1] == 'D') &&
+	       text_equal(a + same + 1, b + same + 1);
 }
 
 static bool reads_better(const char *raw, const char *raw_rival)

@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
+#include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/data/tarball.h"
 #include "util/elf/cache.h"
-#include "util/elf/kernel.h"
 #include "util/pipeline/hits.h"
 
 #define RECORDING_NAME "perf.data"
@@ -57,32 +57,19 @@ static void pack_image(struct packer *packer, const struct build_id *key, const 
 	tarball_write_zeroes(packer->tarball, plan.file_size - position);
 }
 
-static struct error *read_symbol_list(struct binary *binary, struct outbuf *text)
-{
-	const struct binary_identity *identity = &binary->identity;
-	if (identity->kind == BINARY_JIT)
-		return file_read(binary_symbol_list_path(binary), text);
-	CLEANUP(kallsyms_deinit) struct kallsyms kallsyms = { 0 };
-	TRY(kallsyms_read(&kallsyms, binary_symbol_list_path(binary)));
-	auto_free char *module = identity->kind == BINARY_MODULE ? module_name_of(identity->path) : NULL;
-	kallsyms_write(&kallsyms, module, text);
-	return NULL;
-}
-
 static struct error *pack_binary(struct packer *packer, struct binary *binary)
 {
 	enum binary_kind kind = binary->identity.kind;
 	struct build_id key = cache_key_of(&binary->identity);
-	if (binary_symbol_list_path(binary)) {
-		CLEANUP(outbuf_deinit) struct outbuf text = { 0 };
-		TRY(read_symbol_list(binary, &text));
-		if (begin_member(packer, &key, kind == BINARY_JIT ? CACHE_JIT_MAP : CACHE_KALLSYMS, text.size))
-			tarball_write(packer->tarball, text.data, text.size);
+	struct span list = binary_symbol_list(binary);
+	if (list.size) {
+		if (begin_member(packer, &key, kind == BINARY_JIT ? CACHE_JIT_MAP : CACHE_KALLSYMS, list.size))
+			tarball_write(packer->tarball, list.data, list.size);
 		return NULL;
 	}
 	const struct elf_image *code = binary_image(binary), *debug = binary_debug_image(binary);
 	if (!code)
-		return error_new("%s", binary_problem(binary));
+		return error_new("%s", binary_problem(binary) ?: "it lists no symbols");
 	pack_image(packer, &key, kind == BINARY_VDSO ? CACHE_VDSO : CACHE_CODE, code);
 	if (debug != code)
 		pack_image(packer, &key, CACHE_DEBUG_DATA, debug);

@@ -44,8 +44,7 @@ struct sequencer {
 	uint64_t sample_count, sample_bytes;
 	uint64_t lost_records, lost_samples;
 
-	bool saw_kernel_sample, loading_kernel;
-	pthread_t kernel_loader;
+	bool saw_kernel_sample;
 	struct progress progress;
 	struct job last_job;
 };
@@ -134,22 +133,12 @@ static void apply_changes(struct sequencer *sequencer, uint64_t limit)
 	drop_front(&sequencer->changes, count);
 }
 
-static void *load_symbols(void *binary)
+static void start_loading_kernel(const struct sequencer *sequencer)
 {
-	binary_load_symbols(binary);
-	return NULL;
-}
-
-/* The kernel takes tens of milliseconds to list its symbols, which can pass while the samples are counted. */
-static void start_loading_kernel(struct sequencer *sequencer)
-{
-	if (!sequencer->sink->needs_symbols || !sequencer->saw_kernel_sample || sequencer->loading_kernel)
-		return;
-	struct binary *kernel = machine_kernel(sequencer->session->machine);
-	if (kernel) {
-		sequencer->kernel_loader = thread_start(load_symbols, kernel);
-		sequencer->loading_kernel = true;
-	}
+	struct session *session = sequencer->session;
+	struct binary *kernel = machine_kernel(session->machine);
+	if (kernel && sequencer->sink->needs_symbols && sequencer->saw_kernel_sample)
+		prefetcher_request(session->prefetcher, kernel, PREFETCH_SYMBOLS);
 }
 
 static void end_round(struct sequencer *sequencer)
@@ -279,8 +268,6 @@ struct error *sequencer_run(struct pipeline *pipeline, struct session *session)
 	struct error *error = take_records(&sequencer);
 
 	pipeline_drain(pipeline);
-	if (sequencer.loading_kernel)
-		pthread_join(sequencer.kernel_loader, NULL);
 	progress_deinit(&sequencer.progress);
 	session->record_counts[PERF_RECORD_SAMPLE] = sequencer.sample_count;
 	/* Recorders report the same losses both ways. */

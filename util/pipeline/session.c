@@ -134,6 +134,7 @@ struct error *session_open(const struct session_options *options, struct session
 	session->binaries = binaries_new(search);
 	session->machine = machine_new(session->binaries);
 	session->sites = sites_new();
+	session->prefetcher = prefetcher_new();
 	session->recorded_event_count = recording->events.count;
 	list_build_ids(session);
 	attach_tracepoints(session);
@@ -151,6 +152,7 @@ void session_close(struct session *session)
 		aux_close(session);
 		filter_deinit(&session->filter);
 		tracepoint_formats_free(session->formats);
+		prefetcher_free(session->prefetcher);
 		sites_free(session->sites);
 		machine_free(session->machine);
 		binaries_free(session->binaries);

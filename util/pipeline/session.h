@@ -5,6 +5,7 @@
 #include "util/pipeline/archive.h"
 #include "util/pipeline/filter.h"
 #include "util/pipeline/health.h"
+#include "util/pipeline/prefetch.h"
 #include "util/tracepoint/formats.h"
 #include "util/unwind/unwind.h"
 
@@ -48,6 +49,7 @@ struct session {
 	struct binaries *binaries;
 	struct machine *machine;
 	struct sites *sites;
+	struct prefetcher *prefetcher;
 	struct tracepoint_formats *formats;
 	struct filter filter;
 	size_t recorded_event_count; /* the events after these are made up from a hardware trace */

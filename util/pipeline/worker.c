@@ -72,6 +72,10 @@ static const struct address_space *space_for(const struct thread *thread, uint8_
 static struct site *site_in(struct worker *worker, const struct mapping *mapping, uint64_t address, uint8_t cpumode,
 			    bool is_return)
 {
+	/* A return address means that there are call chains, which is where inlined functions are shown. */
+	if (is_return && mapping && worker->session->options.inlines &&
+	    pipeline_sink(worker->pipeline)->needs_symbols)
+		prefetcher_request(worker->session->prefetcher, mapping->binary, PREFETCH_SOURCE);
 	return sites_get(worker->session->sites, mapping ? mapping->binary : NULL,
 			 address - (mapping ? mapping->bias : 0), cpumode, is_return);
 }
