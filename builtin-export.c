@@ -34,6 +34,7 @@ static struct error *run(const struct session_options *input, const struct expor
 int cmd_export(int argc, char **argv)
 {
 	struct session_options input = SESSION_DEFAULTS;
+	input.itrace.chain_depth = ITRACE_MOST_ENTRIES;
 	struct export_options export = { 0 };
 	const struct export_format *format = NULL;
 	const char *path = NULL;

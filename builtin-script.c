@@ -7,6 +7,7 @@
 #include "util/pipeline/inspect.h"
 #include "util/pipeline/pipeline.h"
 #include "util/script/script.h"
+#include "util/script/trace_fields.h"
 
 enum {
 	EXIT_FIELD_NOT_RECORDED = 255
@@ -25,6 +26,7 @@ static void parse_arguments(struct settings *settings, int argc, char **argv)
 	bool *shown = script->shown_records;
 	const char *no_scripting = "pipe the text of perf script into your program";
 	struct session_option_table shared = session_option_table(&settings->session);
+	struct trace_view trace_view = { &script->fields, &settings->session.itrace, &script->nanoseconds };
 	const struct option_spec options[] = {
 		OPT_HEADING("Fields"),
 		OPT_CALLBACK('F', "fields", field_request_option, &script->fields, "[KIND:]LIST",
@@ -33,7 +35,7 @@ static void parse_arguments(struct settings *settings, int argc, char **argv)
 			     "LIST: comm pid tid cpu misc tod time period event flags trace addr\n"
 			     "data_src weight ins_lat retire_lat ip sym symoff dso dsoff srcline\n"
 			     "iregs uregs brstack brstacksym brstackoff bpf-output phys_addr\n"
-			     "data_page_size code_page_size"),
+			     "data_page_size code_page_size callindent insn insnlen disasm"),
 		OPT_BOOL(0, "ns", &script->nanoseconds, "print times to the nanosecond"),
 		OPT_BOOL(0, "reltime", &settings->since_first, "count time from the first sample"),
 		OPT_BOOL(0, "deltatime", &settings->since_previous, "count time from the sample before"),
@@ -41,6 +43,14 @@ static void parse_arguments(struct settings *settings, int argc, char **argv)
 		OPT_BOOL('G', "hide-call-graph", &script->hide_stacks, "print one line per sample, without its stack"),
 		OPT_STRING(0, "stop-bt", &script->stack_ends, "SYMBOLS", "end each stack at any of these functions"),
 		OPT_BOOL(0, "full-source-path", &script->full_source_paths, "keep the directories in srcline"),
+		OPT_HEADING("Hardware traces"),
+		OPT_CALLBACK(0, "call-trace", option_call_trace, &trace_view, NULL, "print the calls, as a tree"),
+		OPT_CALLBACK(0, "call-ret-trace", option_call_return_trace, &trace_view, NULL,
+			     "the same with the returns"),
+		OPT_CALLBACK(0, "insn-trace", option_instruction_trace, &trace_view, "raw|disasm",
+			     "print every instruction", .flags = OPTION_OPTIONAL_VALUE),
+		OPT_UNSUPPORTED(0, "graph-function", NULL),
+		OPT_UNSUPPORTED(0, "stitch-lbr", NULL),
 		OPT_HEADING("Other records"),
 		OPT_BOOL(0, "show-mmap-events", &shown[PERF_RECORD_MMAP], "print mappings"),
 		OPT_BOOL(0, "show-task-events", &shown[PERF_RECORD_COMM], "print forks, exits and changes of name"),
@@ -87,6 +97,8 @@ static void parse_arguments(struct settings *settings, int argc, char **argv)
 	if (settings->since_first || settings->since_previous)
 		script->time_origin = settings->since_first ? TIME_SINCE_FIRST : TIME_SINCE_PREVIOUS;
 	settings->session.itrace.wants_flags = field_request_names(&script->fields, FIELD_FLAGS);
+	settings->session.itrace.wants_call_depth = field_request_names(&script->fields, FIELD_CALLINDENT);
+	shown[RECORD_AUXTRACE_ERROR] = settings->session.itrace.errors;
 	shown[PERF_RECORD_MMAP2] = shown[PERF_RECORD_MMAP];
 	shown[PERF_RECORD_FORK] = shown[PERF_RECORD_EXIT] = shown[PERF_RECORD_COMM];
 	shown[PERF_RECORD_SWITCH_CPU_WIDE] = shown[PERF_RECORD_SWITCH];
@@ -97,6 +109,8 @@ static struct error *run(const struct settings *settings)
 {
 	AUTO(session_close) struct session *session = NULL;
 	TRY(session_open(&settings->session, &session));
+	if (settings->session.itrace.wants_call_depth && !session->aux)
+		return error_new("%s has no branch trace to show calls from", session->recording->path);
 	pager_start();
 	if (settings->header || settings->header_only) {
 		CLEANUP(outbuf_deinit) struct outbuf header = { 0 };

@@ -17,21 +17,38 @@ static bool is_x86(const struct arch *arch)
 	return arch->id == ARCH_X86_64 || arch->id == ARCH_I386;
 }
 
+static struct disassembler *open_disassembler(const struct arch *arch, cs_arch family, cs_mode mode, bool att)
+{
+	/* capstone fills some of its tables at the first opening and the first decoding, without a lock. */
+	static pthread_mutex_t first_use = PTHREAD_MUTEX_INITIALIZER;
+	LOCK_SCOPE(&first_use);
+	csh handle;
+	if (cs_open(family, mode, &handle) != CS_ERR_OK)
+		return NULL;
+	cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+	if (att)
+		cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	struct disassembler *disassembler = xnew(struct disassembler);
+	*disassembler = (struct disassembler){ arch, handle, cs_malloc(handle) };
+	static const uint8_t anything[] = { 0x04, 0x01, 0x00, 0x00 };
+	disassembler_decode(disassembler, (struct span){ anything, sizeof(anything) }, 0, &(struct instruction){ 0 });
+	return disassembler;
+}
+
 struct disassembler *disassembler_new(const struct arch *arch, enum assembly_syntax syntax)
 {
 	/* Nothing here says whether arm code is Thumb, and a guess would print plausible nonsense. */
 	if (!arch || arch->id == ARCH_ARM)
 		return NULL;
-	cs_mode mode = !is_x86(arch) ? CS_MODE_LITTLE_ENDIAN : arch->word_size == 8 ? CS_MODE_64 : CS_MODE_32;
-	csh handle;
-	if (cs_open(is_x86(arch) ? CS_ARCH_X86 : CS_ARCH_ARM64, mode, &handle) != CS_ERR_OK)
-		return NULL;
-	cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
-	if (is_x86(arch) && syntax == SYNTAX_ATT)
-		cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
-	struct disassembler *disassembler = xnew(struct disassembler);
-	*disassembler = (struct disassembler){ arch, handle, cs_malloc(handle) };
-	return disassembler;
+	if (!is_x86(arch))
+		return open_disassembler(arch, CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, false);
+	return open_disassembler(arch, CS_ARCH_X86, arch->word_size == 8 ? CS_MODE_64 : CS_MODE_32,
+				 syntax == SYNTAX_ATT);
+}
+
+struct disassembler *disassembler_new_arm(bool thumb)
+{
+	return open_disassembler(&arch_arm, CS_ARCH_ARM, thumb ? CS_MODE_THUMB : CS_MODE_ARM, false);
 }
 
 void disassembler_free(struct disassembler *disassembler)
@@ -139,7 +156,9 @@ bool disassembler_decode(struct disassembler *disassembler, struct span code, ui
 		return false;
 	*instruction = (struct instruction){ 0 };
 	const struct arch *arch = disassembler->arch;
-	size_t size = arch->id == ARCH_X86_64 ? vector_instruction_size(code) : is_x86(arch) ? 0 : MIN(code.size, 4);
+	size_t size = arch->id == ARCH_X86_64  ? vector_instruction_size(code)
+		      : arch->id == ARCH_ARM64 ? MIN(code.size, 4)
+					       : 0;
 	cs_insn *decoded = disassembler->decoded;
 	struct span rest = code;
 	if (!cs_disasm_iter(disassembler->handle, &rest.data, &rest.size, &address, decoded) ||
@@ -152,7 +171,7 @@ bool disassembler_decode(struct disassembler *disassembler, struct span code, ui
 	snprintf(instruction->operands, sizeof(instruction->operands), "%s", decoded->op_str);
 	if (is_x86(arch))
 		describe_x86(disassembler->handle, decoded, instruction);
-	else
+	else if (arch->id == ARCH_ARM64)
 		describe_arm64(decoded, instruction);
 	return true;
 }

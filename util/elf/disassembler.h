@@ -29,6 +29,8 @@ enum assembly_syntax {
 
 /* NULL if the architecture is NULL or cannot be disassembled. */
 struct disassembler *disassembler_new(const struct arch *arch, enum assembly_syntax syntax);
+/* For 32-bit Arm code whose instruction set is known. It gives text and sizes, but no flow. */
+struct disassembler *disassembler_new_arm(bool thumb);
 void disassembler_free(struct disassembler *disassembler);
 DEFINE_AUTO(disassembler_free, struct disassembler *)
 

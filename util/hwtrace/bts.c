@@ -4,6 +4,8 @@ struct PACKED bts_record {
 	uint64_t from, to, flags;
 };
 
+static const uint8_t syscall_code[] = { 0x0f, 0x05 };
+
 struct bts_decoder {
 	struct decoder decoder;
 	struct code_reader code;
@@ -48,7 +50,10 @@ static void bts_classify(struct step *step, struct instruction_cache *cache, str
 		/* The source of an interrupt is the instruction that was about to run. */
 		step->flags |= BRANCH_CALL | BRANCH_ASYNC | BRANCH_INTERRUPT;
 	} else if (from_kernel && step->to && !to_kernel) {
-		step->flags |= BRANCH_RETURN | BRANCH_INTERRUPT;
+		struct span before = context_code(step->context, step->to - sizeof(syscall_code));
+		bool after_call =
+			before.size >= sizeof(syscall_code) && !memcmp(before.data, syscall_code, sizeof(syscall_code));
+		step->flags |= BRANCH_RETURN | (after_call ? BRANCH_SYSCALL : BRANCH_INTERRUPT);
 	}
 }
 

@@ -36,6 +36,7 @@ struct itrace_options {
 	bool wants_flags;
 	bool wants_instructions; /* as well as branches, unless letters are given */
 	bool wants_call_depth;
+	bool hides_pauses; /* where tracing stops and then goes on in the same frame */
 };
 
 /* Adds letters such as "i100il16" to the options. */

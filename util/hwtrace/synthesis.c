@@ -87,7 +87,8 @@ static inline struct made_sample *make(const struct runner *runner, const struct
 	};
 	if (runner->stack && kind != MADE_ERROR) {
 		size_t before = batch->chains.count;
-		call_stack_chain(runner->stack, synthesis->arch, ip, synthesis->options.chain_depth, &batch->chains);
+		call_stack_chain(runner->stack, synthesis->arch, ip ? ip : step->to, synthesis->options.chain_depth,
+				 &batch->chains);
 		sample->chain_count = batch->chains.count - before;
 		sample->call_depth = MIN(runner->stack->frames.count, UINT16_MAX);
 	}
@@ -165,8 +166,12 @@ static void record_branch(const struct runner *runner, const struct step *step)
 	}
 }
 
-static bool is_wanted(const struct itrace_options *options, unsigned flags)
+static bool is_wanted(const struct runner *runner, unsigned flags)
 {
+	const struct itrace_options *options = &runner->synthesis->options;
+	if (unlikely(options->hides_pauses) && runner->stack &&
+	    (flags & BRANCH_TRACE_END || (flags & BRANCH_TRACE_BEGIN && runner->stack->left_at)))
+		return false;
 	unsigned kinds = (options->calls ? BRANCH_CALL : 0) | (options->returns ? BRANCH_RETURN : 0);
 	return options->branches && flags & BRANCH_TAKEN &&
 	       (!kinds || flags & (kinds | BRANCH_TRACE_BEGIN | BRANCH_TRACE_END));
@@ -218,14 +223,14 @@ static void run_step(const struct runner *runner, const struct step *step)
 	if (runner->stack && begins)
 		call_stack_apply(runner->stack, step);
 	struct made_sample *sample =
-		is_wanted(options, step->flags) ? make(runner, step, MADE_BRANCH, step->from) : NULL;
+		is_wanted(runner, step->flags) ? make(runner, step, MADE_BRANCH, step->from) : NULL;
 	if (runner->stack && !begins)
 		call_stack_apply(runner->stack, step);
 	if (!sample)
 		return;
 	sample->addr = step->to;
 	sample->flags = step->flags;
-	if (runner->stack && step->flags & BRANCH_CALL)
+	if (runner->stack && (step->flags & (BRANCH_CALL | BRANCH_TRACE_END)) == BRANCH_CALL)
 		sample->call_depth = MIN(runner->stack->frames.count, UINT16_MAX);
 }
 

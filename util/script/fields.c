@@ -41,10 +41,10 @@ static const struct field_name {
 	{ "phys_addr", FIELD_PHYS_ADDR, PERF_SAMPLE_PHYS_ADDR, "PHYS_ADDR" },
 	{ "data_page_size", FIELD_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE, "DATA_PAGE_SIZE" },
 	{ "code_page_size", FIELD_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE, "CODE_PAGE_SIZE" },
-	{ "callindent" },
-	{ "insn" },
-	{ "insnlen" },
-	{ "disasm" },
+	{ "callindent", FIELD_CALLINDENT },
+	{ "insn", FIELD_INSN, PERF_SAMPLE_IP, "IP" },
+	{ "insnlen", FIELD_INSNLEN, PERF_SAMPLE_IP, "IP" },
+	{ "disasm", FIELD_DISASM, PERF_SAMPLE_IP, "IP" },
 	{ "brcntr" },
 	{ "brstackdisasm" },
 	{ "brstackinsn" },
@@ -199,7 +199,7 @@ struct error *fields_for_event(const struct field_request *request, const struct
 	const struct field_change *change = &request->kinds[kind];
 	bool changed = change->replaces || change->added || change->removed;
 	field_set defaults = change->replaces ? 0 : kinds[kind].defaults | (with_stack ? WHERE : 0);
-	if (event_is_branches(attr) && (!changed || (change->added & FIELD_FLAGS)))
+	if (event_is_branches(attr) && !changed)
 		defaults |= FIELD_ADDR;
 	*fields = (defaults | change->added) & ~change->removed;
 
@@ -207,6 +207,8 @@ struct error *fields_for_event(const struct field_request *request, const struct
 		*fields &= ~(field_set)FIELD_TRACE;
 	if (!is_software(attr, PERF_COUNT_SW_BPF_OUTPUT))
 		*fields &= ~(field_set)FIELD_BPF_OUTPUT;
+	if (!event_is_branches(attr))
+		*fields &= ~FIELD_CALLINDENT;
 	if (*fields & FIELD_DSOFF)
 		*fields |= FIELD_DSO;
 	if (change->added & FIELD_SYMOFF)

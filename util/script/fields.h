@@ -37,7 +37,14 @@ enum field {
 	FIELD_CODE_PAGE_SIZE = 1 << 30,
 };
 
-/* Any of the above, with room for more. */
+/* These do not fit an int. */
+#define FIELD_CALLINDENT BIT(31)
+#define FIELD_INSN BIT(32)
+#define FIELD_INSNLEN BIT(33)
+#define FIELD_DISASM BIT(34)
+#define INSTRUCTION_FIELDS (FIELD_INSN | FIELD_INSNLEN | FIELD_DISASM)
+
+/* Any of the above. */
 typedef uint64_t field_set;
 
 enum event_kind {

@@ -58,6 +58,7 @@ void line_printer_deinit(struct line_printer *printer)
 	vector_deinit(&printer->events);
 	vector_deinit(&printer->caches);
 	outbuf_deinit(&printer->date.text);
+	instruction_printer_deinit(&printer->instructions);
 }
 
 /* Whether the text was made from other values. If so it is emptied, for the caller to make anew. */
@@ -294,6 +295,8 @@ void line_print_sample(struct line_printer *printer, struct worker *worker, cons
 	put_period_and_event(event, out, sample->period);
 	if (fields & FIELD_FLAGS)
 		print_branch_kind(out, sample->branch_flags);
+	if (fields & FIELD_CALLINDENT)
+		print_call_indent(worker, sample, fields);
 	if ((fields & FIELD_TRACE) && worker->event->tracepoint)
 		tracepoint_print(worker->event->tracepoint, sample->raw, out);
 	if (fields & MEMORY_FIELDS)
@@ -311,6 +314,8 @@ void line_print_sample(struct line_printer *printer, struct worker *worker, cons
 		outbuf_string(out, " => ");
 		put_addr(event, worker, sample->addr);
 	}
+	if (fields & INSTRUCTION_FIELDS)
+		print_instruction(&printer->instructions, worker, sample, fields);
 	if (site && (fields & FIELD_SRCLINE))
 		places_print(event->source_line, site, 0, out);
 	if (fields & TRAILING_FIELDS)

@@ -5,6 +5,7 @@
 #include "util/pipeline/worker.h"
 #include "util/script/places.h"
 #include "util/script/script.h"
+#include "util/script/trace_fields.h"
 
 /* How one event's samples are printed. */
 struct event_layout {
@@ -41,6 +42,7 @@ struct line_printer {
 	VECTOR(struct event_printer) events; /* by event index */
 	VECTOR(struct places *) caches;
 	struct remembered_text date;
+	struct instruction_printer instructions;
 	/* These make sense only in a run with one worker. */
 	uint64_t time_origin;
 	bool switched_off;

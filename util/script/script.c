@@ -143,6 +143,10 @@ static void print_record(void *state, struct worker *worker, const struct record
 	struct line_printer *printer = state;
 	if (record->type >= RECORD_TYPE_COUNT || !printer->script->options->shown_records[record->type])
 		return;
+	if (record->type == RECORD_AUXTRACE_ERROR) {
+		print_trace_error(&worker->out, record, printer->script->options->nanoseconds);
+		return;
+	}
 	if (worker->event) {
 		struct thread thread =
 			id->tid > 0 && record->type != PERF_RECORD_FORK ? *worker->thread : subject_of(worker, record);
