@@ -31,21 +31,6 @@ Dwarf_Die *die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target)
 	return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &found), target);
 }
 
-const char *die_declaring_file(Dwarf_Die *die)
-{
-	/* dwarf_decl_file() takes file 0 for none, though DWARF 5 gives that number to the unit's own file. */
-	Dwarf_Attribute attribute;
-	Dwarf_Word index;
-	Dwarf_Die unit;
-	Dwarf_Files *files;
-	size_t count;
-	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index) ||
-	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
-	    dwarf_getsrcfiles(&unit, &files, &count))
-		return NULL;
-	return dwarf_filesrc(files, index, NULL, NULL);
-}
-
 Dwarf_Die die_origin(Dwarf_Die *die)
 {
 	Dwarf_Die last = *die, next;

@@ -21,8 +21,6 @@ bool die_flag(Dwarf_Die *die, unsigned attribute);
 const char *die_string(Dwarf_Die *die, unsigned attribute);
 const char *die_linkage_name(Dwarf_Die *die);
 Dwarf_Die *die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
-/* The path of the file that declares it, as the line table spells it. Reads the unit's line table. */
-const char *die_declaring_file(Dwarf_Die *die);
 
 static inline int die_declaring_line(Dwarf_Die *die)
 {

@@ -1,7 +1,9 @@
 #include "util/dwarf/file.h"
 
 #include <dwarf.h>
+#include <sys/mman.h>
 
+#include "util/base/cursor.h"
 #include "util/base/file.h"
 #include "util/base/parallel.h"
 #include "util/base/text.h"
@@ -155,30 +157,69 @@ static uint64_t first_wins(uint64_t offset)
 	return ~offset;
 }
 
+/* dwarf_getaranges() would visit every unit to check its offset, which touches most pages of a large file. */
 static void read_listed_units(struct debug_file *file)
 {
-	Dwarf_Aranges *list;
-	size_t count;
-	if (dwarf_getaranges(file->dwarf, &list, &count))
-		return;
-	for (size_t i = 0; i < count; i++) {
-		Dwarf_Addr start;
-		Dwarf_Word size;
-		Dwarf_Off offset;
-		if (!dwarf_getarangeinfo(dwarf_onearange(list, i), &start, &size, &offset) &&
-		    debug_file_has_code_at(file, start))
-			range_index_add(&file->listed_units, start, start + size, first_wins(offset));
+	struct span section = elf_image_contents(file->image, elf_image_section(file->image, ".debug_aranges"));
+	for (struct cursor lists = cursor_over(section.data, section.size, file->image->swap); cursor_left(&lists);) {
+		uint64_t length = cursor_u32(&lists);
+		size_t offset_size = length == UINT32_MAX ? 8 : 4, length_size = offset_size == 8 ? 12 : 4;
+		struct cursor list = cursor_slice(&lists, offset_size == 8 ? cursor_u64(&lists) : length);
+		cursor_u16(&list); /* the version */
+		uint64_t offset = cursor_uint(&list, offset_size);
+		size_t word = cursor_u8(&list), pair = MAX(2 * word, 1);
+		cursor_u8(&list); /* the size of a segment */
+		cursor_seek(&list, ALIGN_UP(length_size + cursor_position(&list), pair) - length_size);
+		while (cursor_left(&list)) {
+			uint64_t start = cursor_uint(&list, word), size = cursor_uint(&list, word);
+			if (size && debug_file_has_code_at(file, start))
+				range_index_add(&file->listed_units, start, start + size, first_wins(offset));
+		}
 	}
 	range_index_seal(&file->listed_units);
+}
+
+void debug_file_release_entries(const struct debug_file *file, const void *start, const void *end)
+{
+	struct elf_image *image = file->image;
+	uintptr_t page = (uintptr_t)getpagesize(), first = ALIGN_UP((uintptr_t)start, page);
+	if (image->type != ET_REL && !image->buffer && (uintptr_t)end > first + page &&
+	    !elf_image_transforms(image, elf_image_section(image, ".debug_info")))
+		madvise((void *)first, ((uintptr_t)end - first) / page * page, MADV_DONTNEED);
+}
+
+bool debug_file_unit_from(struct debug_file *file, uint64_t offset, Dwarf_Die *unit, uint64_t *next)
+{
+	enum {
+		WORTH_RELEASING = 16 << 20
+	};
+	size_t header_size;
+	if (dwarf_nextcu(file->dwarf, offset, next, &header_size, NULL, NULL, NULL) || *next <= offset + header_size ||
+	    !dwarf_offdie(file->dwarf, offset + header_size, unit))
+		return false;
+	if (offset > file->released_to + WORTH_RELEASING) {
+		debug_file_release_entries(file, (char *)unit->addr - (offset - file->released_to), unit->addr);
+		file->released_to = offset;
+	}
+	file->reached = MAX(file->reached, *next);
+	return true;
+}
+
+/* libdw reads the header of every unit before the wanted one. Stepping there first lets their pages go on the way. */
+static bool reach_unit(struct debug_file *file, uint64_t offset, Dwarf_Die *unit)
+{
+	uint64_t next;
+	while (file->reached < offset && debug_file_unit_from(file, file->reached, unit, &next))
+		;
+	return debug_file_unit_from(file, offset, unit, &next);
 }
 
 static void read_all_units(struct debug_file *file)
 {
 	Dwarf_Die unit;
-	uint8_t type;
-	for (Dwarf_CU *next = NULL; !dwarf_get_units(file->dwarf, next, &next, NULL, &type, &unit, NULL);)
-		if (type == DW_UT_compile || type == DW_UT_skeleton)
-			debug_file_add_ranges(file, &unit, &file->all_units, first_wins(dwarf_dieoffset(&unit)));
+	for (uint64_t offset = 0, next; debug_file_unit_from(file, offset, &unit, &next); offset = next)
+		if (dwarf_tag(&unit) == DW_TAG_compile_unit || dwarf_tag(&unit) == DW_TAG_skeleton_unit)
+			debug_file_add_ranges(file, &unit, &file->all_units, first_wins(offset));
 	range_index_seal(&file->all_units);
 }
 
@@ -195,7 +236,7 @@ bool debug_file_unit_at(struct debug_file *file, uint64_t address, Dwarf_Die *un
 		file->read_all_units = true;
 		range = range_index_find(&file->all_units, address);
 	}
-	return range && dwarf_offdie(file->dwarf, first_wins(range->value), unit);
+	return range && reach_unit(file, first_wins(range->value), unit);
 }
 
 static const char *string_of(Dwarf_Die *die, unsigned name)

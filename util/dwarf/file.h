@@ -22,7 +22,8 @@ struct debug_file {
 	/* Private. */
 	Elf *elf;
 	struct debug_file *shared;
-	range_index listed_units, all_units; /* to the offset of the unit's entry */
+	range_index listed_units, all_units; /* to the offset of the unit */
+	uint64_t reached, released_to;	     /* offsets in .debug_info */
 	bool read_listed_units, read_all_units;
 };
 
@@ -37,6 +38,10 @@ void debug_file_inflate(struct elf_image *image, enum debug_need need, bool with
 
 /* The unit whose code holds the address, with or without .debug_aranges. Under -gsplit-dwarf it is the skeleton. */
 bool debug_file_unit_at(struct debug_file *file, uint64_t address, Dwarf_Die *unit);
+/* The unit that starts at an offset in .debug_info, and the offset of the next one. */
+bool debug_file_unit_from(struct debug_file *file, uint64_t offset, Dwarf_Die *unit, uint64_t *next);
+/* Gives back the pages between two entries, if they can be read from the file again. Thread-safe. */
+void debug_file_release_entries(const struct debug_file *file, const void *start, const void *end);
 /* The unit that has the functions: that in a skeleton's .dwo or .dwp file, or else the unit itself. */
 struct error *debug_file_full_unit(struct debug_file *file, Dwarf_Die *unit, Dwarf_Die *full) MUST_CHECK;
 

@@ -13,6 +13,7 @@ struct line_reader {
 	uint8_t offset_size, instruction_size, line_range, opcode_base;
 	int8_t line_base;
 	const uint8_t *operand_counts;
+	struct line_row first_row;
 };
 
 static struct cursor section_cursor(struct elf_image *image, const char *name, uint64_t position)
@@ -123,7 +124,8 @@ static bool read_header(struct line_reader *reader, struct cursor *unit)
 		cursor_skip(unit, 2); /* the sizes of addresses and segments */
 	struct cursor header = cursor_slice(unit, cursor_uint(unit, reader->offset_size));
 	reader->instruction_size = cursor_u8(&header);
-	cursor_skip(&header, reader->version >= 4 ? 2 : 1); /* operations per instruction, and default_is_stmt */
+	cursor_skip(&header, reader->version >= 4); /* operations per instruction */
+	reader->first_row = (struct line_row){ .file = 1, .line = 1, .is_statement = cursor_u8(&header) != 0 };
 	reader->line_base = (int8_t)cursor_u8(&header);
 	reader->line_range = cursor_u8(&header);
 	reader->opcode_base = cursor_u8(&header);
@@ -156,8 +158,6 @@ static void end_sequence(struct line_reader *reader, uint64_t end)
 	vector_push(&table->sequence_ends, table->rows.count);
 }
 
-static const struct line_row first_row = { .file = 1, .line = 1 };
-
 static void run_extended_opcode(struct line_reader *reader, struct cursor *program, struct line_row *row)
 {
 	struct cursor operands = cursor_slice(program, cursor_uleb128(program));
@@ -166,7 +166,7 @@ static void run_extended_opcode(struct line_reader *reader, struct cursor *progr
 		row->address = cursor_uint(&operands, cursor_left(&operands));
 	} else if (opcode == DW_LNE_end_sequence) {
 		end_sequence(reader, row->address);
-		*row = first_row;
+		*row = reader->first_row;
 	}
 }
 
@@ -179,13 +179,20 @@ static void run_program(struct line_reader *reader, struct cursor *program)
 		steps[opcode].address = code / reader->line_range * reader->instruction_size;
 		steps[opcode].line = reader->line_base + code % reader->line_range;
 	}
-	struct line_row row = first_row;
+	struct line_row row = reader->first_row;
 	while (cursor_left(program)) {
 		uint8_t opcode = cursor_u8(program);
 		if (opcode >= reader->opcode_base || opcode == DW_LNS_copy) {
 			row.address += steps[opcode].address;
 			row.line += steps[opcode].line;
 			vector_push(&reader->table->rows, row);
+			row.ends_prologue = false;
+		} else if (opcode == DW_LNS_set_column) {
+			row.column = cursor_uleb128(program);
+		} else if (opcode == DW_LNS_negate_stmt) {
+			row.is_statement = !row.is_statement;
+		} else if (opcode == DW_LNS_set_prologue_end) {
+			row.ends_prologue = true;
 		} else if (opcode == DW_LNS_advance_line) {
 			row.line += cursor_sleb128(program);
 		} else if (opcode == DW_LNS_set_file) {
@@ -263,6 +270,18 @@ const struct line_row *line_table_find(const struct line_table *table, uint64_t 
 	const struct line_row *rows = &table->rows.items[first];
 	size_t before = count_at_most(rows, table->sequence_ends.items[sequence->value] - first, address, address);
 	return before ? &rows[before - 1] : NULL;
+}
+
+size_t line_table_rows_from(const struct line_table *table, uint64_t address, const struct line_row **rows)
+{
+	const struct range *sequence = range_index_find(&table->sequences, address);
+	if (!sequence)
+		return 0;
+	size_t first = sequence_start(table, sequence->value), end = table->sequence_ends.items[sequence->value];
+	if (address)
+		first += count_at_most(&table->rows.items[first], end - first, address, address - 1);
+	*rows = &table->rows.items[first];
+	return end - first;
 }
 
 static const char *join(struct arena *arena, const char *directory, const char *path)

@@ -9,7 +9,9 @@
 
 struct line_row {
 	uint64_t address;
-	uint32_t file, line;
+	uint32_t line;
+	uint32_t file : 20, column : 10; /* columns wrap around */
+	uint32_t is_statement : 1, ends_prologue : 1;
 };
 
 struct line_file {
@@ -30,6 +32,9 @@ struct line_table {
 /* Keeps what is sound of a damaged table. */
 struct error *line_table_read(struct line_table *table, struct debug_file *file, Dwarf_Die *unit) MUST_CHECK;
 void line_table_deinit(struct line_table *table);
+
+/* The rows from the address to the end of its sequence, or none. */
+size_t line_table_rows_from(const struct line_table *table, uint64_t address, const struct line_row **rows);
 
 /* Each gives NULL if there is none. */
 const struct line_row *line_table_find(const struct line_table *table, uint64_t address);

@@ -1,7 +1,5 @@
 #include "util/dwarf/search.h"
 
-#include <sys/mman.h>
-
 #include "util/base/cursor.h"
 #include "util/base/hash.h"
 #include "util/base/parallel.h"
@@ -16,11 +14,48 @@ enum {
 struct searched_unit {
 	Dwarf_Die die;
 	struct span bytes;
+	uint64_t line_offset;
 };
 
 void dwarf_search_deinit(struct dwarf_search *search)
 {
 	vector_deinit(&search->units);
+	intmap_for_each(entry, &search->line_tables) {
+		line_table_deinit(entry->pointer);
+		free(entry->pointer);
+	}
+	intmap_deinit(&search->line_tables);
+}
+
+struct line_table *dwarf_search_lines(struct dwarf_search *search, const Dwarf_Die *die)
+{
+	struct intmap_entry *entry = intmap_put(&search->line_tables, (uintptr_t)die->cu);
+	if (entry->pointer)
+		return entry->pointer;
+	entry->pointer = xnew(struct line_table);
+	uint8_t type;
+	Dwarf_Die unit, skeleton;
+	if (dwarf_cu_info(die->cu, NULL, &type, &unit, NULL, NULL, NULL, NULL))
+		return entry->pointer;
+	if (type == DW_UT_split_compile && !dwarf_cu_info(die->cu, NULL, NULL, NULL, &skeleton, NULL, NULL, NULL))
+		unit = skeleton;
+	struct debug_file *file = search->file;
+	if (file->shared && dwarf_cu_getdwarf(die->cu) == file->shared->dwarf)
+		file = file->shared;
+	struct error *error = line_table_read(entry->pointer, file, &unit);
+	if (error)
+		log_warning("%s: %s", file->image->path, error->message);
+	error_free(error);
+	return entry->pointer;
+}
+
+const char *dwarf_search_declaring_file(struct dwarf_search *search, Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word index;
+	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index))
+		return NULL;
+	return line_table_path(dwarf_search_lines(search, &(Dwarf_Die){ .cu = attribute.cu }), index);
 }
 
 struct span dwarf_search_section(struct dwarf_search *search, const char *name)
@@ -65,16 +100,6 @@ static void survey_forms(struct dwarf_search *search)
 	}
 }
 
-/* Pages that are plainly the file's can be read again, so a search need not keep hundreds of megabytes resident. */
-static void release_pages(struct dwarf_search *search, const uint8_t *start, const uint8_t *end)
-{
-	struct elf_image *image = search->file->image;
-	uintptr_t page = (uintptr_t)getpagesize(), first = ALIGN_UP((uintptr_t)start, page);
-	if (image->type != ET_REL && !image->buffer && (uintptr_t)end > first + page &&
-	    !elf_image_transforms(image, elf_image_section(image, ".debug_info")))
-		madvise((void *)first, ((uintptr_t)end - first) / page * page, MADV_DONTNEED);
-}
-
 /* Listing every unit first also means that libdw changes nothing shared while threads each read their own. */
 static void survey(struct dwarf_search *search)
 {
@@ -82,24 +107,15 @@ static void survey(struct dwarf_search *search)
 		return;
 	search->surveyed = true;
 	survey_forms(search);
-	Dwarf *dwarf = search->file->dwarf;
 	uint64_t section_size = dwarf_search_section(search, ".debug_info").size;
-	const uint8_t *kept_from = NULL;
-	size_t header_size;
-	for (Dwarf_Off at = 0, next; !dwarf_nextcu(dwarf, at, &next, &header_size, NULL, NULL, NULL); at = next) {
-		Dwarf_Die die;
-		if (next <= at + header_size || next > section_size || !dwarf_offdie(dwarf, at + header_size, &die))
-			break;
-		struct searched_unit unit = { .bytes = { die.addr, next - at - header_size } };
-		if (!search->units_refer_to_each_other)
-			unit.die = die;
-		if (unit.die.addr || open_unit(search, &die, &unit.die))
+	Dwarf_Die die;
+	for (uint64_t at = 0, next; debug_file_unit_from(search->file, at, &die, &next) && next <= section_size;
+	     at = next) {
+		struct searched_unit unit = { die,
+					      { die.addr, next - dwarf_dieoffset(&die) },
+					      die_number(&die, DW_AT_stmt_list, UINT64_MAX) };
+		if (!search->units_refer_to_each_other || open_unit(search, &die, &unit.die))
 			vector_push(&search->units, unit);
-		kept_from = kept_from ?: unit.bytes.data;
-		if (unit.bytes.data - kept_from > BATCH_SIZE) {
-			release_pages(search, kept_from, unit.bytes.data);
-			kept_from = unit.bytes.data;
-		}
 	}
 }
 
@@ -218,7 +234,7 @@ static void sweep_batch(void *context, size_t index, unsigned thread)
 	for (struct searched_unit *unit = first; unit < end; unit++)
 		if (!sweep->needle || needle_is_in(sweep->needle, unit->bytes))
 			sweep->visit(sweep, &unit->die, batch);
-	release_pages(sweep->search, first->bytes.data, end[-1].bytes.data + end[-1].bytes.size);
+	debug_file_release_entries(sweep->search->file, first->bytes.data, end[-1].bytes.data + end[-1].bytes.size);
 }
 
 static void sweep_run(struct sweep *sweep)
@@ -282,10 +298,10 @@ void dwarf_search_top_level(struct dwarf_search *search, const char *name, insta
 }
 
 /* The header of a unit's line table, which lists its files. Empty if the unit does not say where that is. */
-static struct span line_header(struct span section, Dwarf_Die *unit)
+static struct span line_header(struct span section, uint64_t offset)
 {
 	struct cursor table = cursor_over(section.data, section.size, false);
-	cursor_seek(&table, die_number(unit, DW_AT_stmt_list, UINT64_MAX));
+	cursor_seek(&table, offset);
 	size_t offset_size = cursor_u32(&table) == UINT32_MAX ? 8 : 4;
 	cursor_skip(&table, offset_size == 8 ? 8 : 0);
 	cursor_skip(&table, cursor_u16(&table) >= 5 ? 2 : 0);
@@ -293,12 +309,10 @@ static struct span line_header(struct span section, Dwarf_Die *unit)
 	return (struct span){ header.start, cursor_left(&header) };
 }
 
-static bool lists_file(Dwarf_Die *unit, const char *path)
+static bool lists_file(struct line_table *table, const char *path)
 {
-	Dwarf_Files *files;
-	size_t count;
-	for (size_t i = 0; !dwarf_getsrcfiles(unit, &files, &count) && i < count; i++)
-		if (source_path_matches(dwarf_filesrc(files, i, NULL, NULL), path))
+	for (size_t i = 0; i < table->files.count; i++)
+		if (source_path_matches(line_table_path(table, i), path))
 			return true;
 	return false;
 }
@@ -312,8 +326,10 @@ void dwarf_search_units_using(struct dwarf_search *search, const char *path, die
 	AUTO(needle_free)
 	struct needle *needle = needle_new(text_basename(path), dwarf_search_section(search, ".debug_line_str"), true);
 	vector_for_each(unit, &search->units) {
-		struct span header = can_use_needles(search) ? line_header(lines, &unit->die) : (struct span){ 0 };
-		if ((!header.size || needle_is_in(needle, header)) && lists_file(&unit->die, path))
+		struct span header =
+			can_use_needles(search) ? line_header(lines, unit->line_offset) : (struct span){ 0 };
+		if ((!header.size || needle_is_in(needle, header)) &&
+		    lists_file(dwarf_search_lines(search, &unit->die), path))
 			vector_push(units, unit->die);
 	}
 }

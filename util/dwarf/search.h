@@ -4,8 +4,9 @@
  */
 #pragma once
 
-#include "util/dwarf/file.h"
+#include "util/base/hash.h"
 #include "util/dwarf/instance.h"
+#include "util/dwarf/lines.h"
 
 typedef VECTOR(Dwarf_Die) die_vector;
 
@@ -14,12 +15,18 @@ struct dwarf_search {
 	struct debug_file *file;
 	/* Private. */
 	VECTOR(struct searched_unit) units;
+	struct intmap line_tables; /* by unit */
 	bool surveyed;
 	bool units_refer_to_each_other, names_are_indexed;
 };
 
 void dwarf_search_deinit(struct dwarf_search *search);
 struct span dwarf_search_section(struct dwarf_search *search, const char *name);
+
+/* The line table of a DIE's unit, which is read once. It is empty if there is none. */
+struct line_table *dwarf_search_lines(struct dwarf_search *search, const Dwarf_Die *die);
+/* The path of the file that declares a DIE, or NULL. */
+const char *dwarf_search_declaring_file(struct dwarf_search *search, Dwarf_Die *die);
 
 bool dwarf_search_unit_at(struct dwarf_search *search, uint64_t address, Dwarf_Die *unit);
 

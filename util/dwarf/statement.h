@@ -1,7 +1,7 @@
 /* From source lines to the addresses at which they start to run. */
 #pragma once
 
-#include "util/dwarf/instance.h"
+#include "util/dwarf/search.h"
 
 struct statement {
 	struct code_point point;
@@ -19,11 +19,13 @@ bool source_path_matches(const char *a, const char *b);
  * Appends, for the code of one out-of-line function, where each line of `file` starts: once for each copy that the
  * compiler made of it, however many statements the line holds. They come in the order of their addresses.
  */
-void statements_in_function(Dwarf_Die *function, const char *file, statement_vector *statements);
+void statements_in_function(struct dwarf_search *debug, Dwarf_Die *function, const char *file,
+			    statement_vector *statements);
 /* The same for the lines from `first` to `last`, in any function of the unit. */
-void statements_in_unit(Dwarf_Die *unit, const char *file, int first, int last, statement_vector *statements);
-/* Appends every statement that starts at the address, in order. If none does, the one that it lies in. */
-void statements_at(Dwarf_Die *function, uint64_t address, statement_vector *statements);
+void statements_in_unit(struct dwarf_search *debug, Dwarf_Die *unit, const char *file, int first, int last,
+			statement_vector *statements);
+/* Appends every statement that starts at the address, in order. */
+void statements_at(struct dwarf_search *debug, Dwarf_Die *function, uint64_t address, statement_vector *statements);
 
 /* The address after the prologue, or 0 where the line table does not tell. */
-uint64_t function_body_start(Dwarf_Die *function, uint64_t entry);
+uint64_t function_body_start(struct dwarf_search *debug, Dwarf_Die *function, uint64_t entry);

@@ -210,8 +210,7 @@ static void warn_of_stale_read(struct definition *definition, const struct site 
 {
 	struct target *target = definition->target;
 	const struct probe_point *point = &definition->spec->point;
-	const struct source_file *file =
-		source_file_get(target, &(Dwarf_Die){ site->instance.die.addr, site->instance.die.cu }, site->file);
+	const struct source_file *file = source_file_get(target, site->file);
 	if (!source_line_stores(source_line(file, site->line), argument->expression))
 		return;
 	auto_vector site_vector others = { 0 };

@@ -237,7 +237,8 @@ static bool find_in_own_unit(struct target *target, const struct query *query, c
 		return false;
 	instances_in_unit(&unit, !target->options->no_inlines, die_matches, query, instances);
 	bool is_alone = instances->count &&
-			source_path_matches(die_declaring_file(&instances->items->die), dwarf_diename(&unit));
+			source_path_matches(dwarf_search_declaring_file(&target->debug, &instances->items->die),
+					    dwarf_diename(&unit));
 	vector_for_each(symbol, symbols)
 		is_alone = is_alone && dwarf_haspc(&unit, (*symbol)->address) > 0;
 	if (!is_alone)
@@ -321,7 +322,7 @@ static struct error *keep_those_from(struct target *target, const struct probe_p
 	size_t kept = 0;
 	vector_for_each(copy, copies)
 		if (site_has_debug_data(copy) &&
-		    source_path_matches(die_declaring_file(&copy->instance.die), point->file))
+		    source_path_matches(dwarf_search_declaring_file(&target->debug, &copy->instance.die), point->file))
 			copies->items[kept++] = *copy;
 	if (!kept)
 		return probe_error(ENODEV, "'%s' is not defined in %s", point->function, point->file);

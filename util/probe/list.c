@@ -103,7 +103,7 @@ static bool describe_by_line(struct target *target, uint64_t address, const stru
 	const struct target_symbol *symbol = target_function_at(target, address);
 	bool is_entry = symbol && symbol->address == address;
 	auto_vector statement_vector statements = { 0 };
-	statements_at(&instance.function, address, &statements);
+	statements_at(&target->debug, &instance.function, address, &statements);
 	struct statement at = { .owner.die = instance.function };
 	if (statements.count && !event->is_return)
 		at = *choose_statement(&statements, event->name);
@@ -114,7 +114,11 @@ static bool describe_by_line(struct target *target, uint64_t address, const stru
 	outbuf_string(text, dwarf_diename(&at.owner.die));
 	if (at.line > die_declaring_line(&at.owner.die))
 		outbuf_printf(text, ":%d", at.line - die_declaring_line(&at.owner.die));
-	const char *file = at.file ?: die_declaring_file(&at.owner.die);
+	const char *file = at.file ?: dwarf_search_declaring_file(&target->debug, &at.owner.die);
+	/* The kernel's files go by their path in its tree. */
+	const char *tree = dwarf_search_lines(&target->debug, &instance.function)->build_directory;
+	const char *inside = file && tree && target->kind != TARGET_USER ? text_after(file, tree) : NULL;
+	file = inside && *inside == '/' ? inside + 1 : file;
 	outbuf_printf(text, "%s%s%s", event->is_return ? "%return" : "", file ? "@" : "", file ?: "");
 	return true;
 }

@@ -153,7 +153,8 @@ uint64_t scope_body_start(const struct scope *scope)
 	Dwarf_Addr entry, base, end;
 	if (dwarf_entrypc(&function, &entry) && dwarf_ranges(&function, 0, &base, &entry, &end) <= 0)
 		return 0;
-	uint64_t address = scope->site->point.address, body = function_body_start(&function, entry);
+	uint64_t address = scope->site->point.address,
+		 body = function_body_start(&scope->target->debug, &function, entry);
 	/* Where the end of the prologue is not known, only the entry is sure to be inside it. */
 	return address >= entry && address < (body ?: entry + 1) ? body ?: entry : 0;
 }

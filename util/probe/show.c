@@ -55,7 +55,7 @@ static struct error *print_listing(struct target *target, const struct listing *
 				   const struct probe_line_range *range, struct outbuf *out)
 {
 	const char *function = range->point.function ? listing->first->function : NULL;
-	const struct source_file *file = source_file_get(target, &listing->first->instance.die, listing->first->file);
+	const struct source_file *file = source_file_get(target, listing->first->file);
 	if (!file->path)
 		return source_file_missing(target, file);
 	int first = MAX(listing->base + range->point.line, 1), last = (int)MIN(file->lines.count, INT_MAX / 2);

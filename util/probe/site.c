@@ -65,13 +65,13 @@ static void add_lines_of_copies(struct target *target, const struct site *copies
 	const char *previous_file = NULL;
 	for (size_t i = 0; i < count; i++) {
 		struct instance copy = copies[i].instance;
-		const char *file = copy.die.addr ? die_declaring_file(&copy.die) : NULL;
+		const char *file = copy.die.addr ? dwarf_search_declaring_file(&target->debug, &copy.die) : NULL;
 		if (!file || (copy.function.addr == previous_function && text_equal(file, previous_file)))
 			continue;
 		previous_function = copy.function.addr;
 		previous_file = file;
 		auto_vector statement_vector statements = { 0 };
-		statements_in_function(&copy.function, file, &statements);
+		statements_in_function(&target->debug, &copy.function, file, &statements);
 		vector_for_each(statement, &statements) {
 			const struct intmap_entry *name = intmap_find(&names, (uintptr_t)statement->owner.die.addr);
 			if (name)
@@ -93,7 +93,7 @@ static struct error *add_lines_of_file(struct target *target, const char *file, 
 		return probe_error(ENODEV, "%s was not built from a file %s", target->name, file);
 	auto_vector statement_vector statements = { 0 };
 	vector_for_each(unit, &units)
-		statements_in_unit(unit, file, first, last, &statements);
+		statements_in_unit(&target->debug, unit, file, first, last, &statements);
 	vector_for_each(statement, &statements)
 		if (!statement->owner.depth || !target->options->no_inlines)
 			add_statement(target, statement, NULL, sites);
@@ -114,7 +114,7 @@ struct error *sites_of_lines(struct target *target, const struct probe_point *po
 	vector_for_each(copy, &copies) {
 		if (first || !site_has_debug_data(copy) || !function_copy_starts_calls(copy, point))
 			continue;
-		copy->file = die_declaring_file(&copy->instance.die);
+		copy->file = dwarf_search_declaring_file(&target->debug, &copy->instance.die);
 		copy->line = die_declaring_line(&copy->instance.die);
 		vector_push(sites, *copy);
 	}
@@ -150,7 +150,7 @@ static struct error *find_pattern(struct target *target, const struct probe_poin
 	auto_vector site_vector all = { 0 };
 	TRY(sites_of_lines(target, point, 0, INT_MAX, &all));
 	vector_for_each(site, &all) {
-		const struct source_file *file = source_file_get(target, &site->instance.die, site->file);
+		const struct source_file *file = source_file_get(target, site->file);
 		if (!file->path)
 			return source_file_missing(target, file);
 		if (source_line_matches(source_line(file, site->line), point->pattern))

@@ -53,15 +53,11 @@ static void try_kernel_trees(struct source_file *file, struct arena *arena)
 			return;
 }
 
-static void find_file(struct target *target, Dwarf_Die *die, struct source_file *file)
+static void find_file(struct target *target, struct source_file *file)
 {
 	struct arena *arena = &target->arena;
 	const char *name = file->name, *tree = target->options->source_directory;
-	if (tree && try_tree(file, tree, name, arena))
-		return;
-	Dwarf_Die unit;
-	const char *build = dwarf_diecu(die, &unit, NULL, NULL) ? die_string(&unit, DW_AT_comp_dir) : NULL;
-	if ((*name != '/' && build && try_path(file, build, name, arena)) || try_path(file, NULL, name, arena))
+	if ((tree && try_tree(file, tree, name, arena)) || try_path(file, NULL, name, arena))
 		return;
 	if (target->kind != TARGET_USER && target->is_running)
 		try_kernel_trees(file, arena);
@@ -80,7 +76,7 @@ static void split_lines(struct source_file *file)
 	}
 }
 
-const struct source_file *source_file_get(struct target *target, Dwarf_Die *die, const char *name)
+const struct source_file *source_file_get(struct target *target, const char *name)
 {
 	name = name ?: "";
 	vector_for_each(known, &target->sources)
@@ -88,7 +84,7 @@ const struct source_file *source_file_get(struct target *target, Dwarf_Die *die,
 			return *known;
 	struct source_file *file = xnew(struct source_file);
 	file->name = name;
-	find_file(target, die, file);
+	find_file(target, file);
 	if (file->path)
 		split_lines(file);
 	vector_push(&target->sources, file);
@@ -204,7 +200,8 @@ unsigned source_user_pointers(struct target *target, Dwarf_Die *declaration)
 	};
 	if (target->kind == TARGET_USER || !declaration->addr || !dwarf_diename(declaration))
 		return 0;
-	const struct source_file *file = source_file_get(target, declaration, die_declaring_file(declaration));
+	const struct source_file *file =
+		source_file_get(target, dwarf_search_declaring_file(&target->debug, declaration));
 	CLEANUP(outbuf_deinit) struct outbuf code = { 0 };
 	bool in_comment = false;
 	for (int i = 0; i < MACRO_LINES; i++) {

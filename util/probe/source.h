@@ -11,8 +11,8 @@ struct source_file {
 	VECTOR(const char *) lines;
 };
 
-/* The file that a DIE's unit calls `name`. It lives as long as the target, and has no lines if it was not found. */
-const struct source_file *source_file_get(struct target *target, Dwarf_Die *die, const char *name);
+/* The file that the debug data calls `name`. It lives as long as the target, and has no lines if it was not found. */
+const struct source_file *source_file_get(struct target *target, const char *name);
 void source_file_free(struct source_file *file);
 struct error *source_file_missing(const struct target *target, const struct source_file *file) MUST_CHECK;
 
