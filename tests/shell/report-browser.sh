@@ -35,7 +35,7 @@ expect_gone '2.00% parse'
 press Left
 expect_screen 'blend \(inlined\)'
 press E
-expect_screen '^ +- [0-9.]+% run'
+expect_screen '^ +- 44.00% render'
 press C i
 expect_screen 'inlines folded'
 expect_gone blend

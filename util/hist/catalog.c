@@ -172,10 +172,20 @@ const struct ranking *catalog_ranking(struct catalog *catalog, const struct sort
 	return ranking;
 }
 
+static bool has_inlined_frames(const uint32_t *starts, const struct profile_entry *entry)
+{
+	bool any = false;
+	for (uint32_t i = 0; starts && i < entry->depth; i++)
+		any |= starts[entry->stack[i]] != starts[entry->stack[i] + 1];
+	return any;
+}
+
 struct location_stack catalog_expand_stack(const struct catalog *catalog, const struct profile_entry *entry,
 					   bool inlines, id_vector *scratch)
 {
 	const uint32_t *starts = inlines ? catalog->levels_start : NULL;
+	if (!catalog->marks && !has_inlined_frames(starts, entry))
+		return (struct location_stack){ entry->stack, entry->depth, entry->site };
 	uint32_t self = entry->site;
 	scratch->count = 0;
 	for (uint32_t i = 0; i < entry->depth && scratch->count < MOST_FRAMES; i++) {

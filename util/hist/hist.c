@@ -1,11 +1,6 @@
 #include "util/hist/hist.h"
 
-/* A row while it is being added up. */
-struct tally {
-	struct hist_row row;
-	uint32_t last_entry; /* so that recursion counts once */
-	uint32_t depth;	     /* of its deepest call chain */
-};
+#include "util/hist/tally.h"
 
 struct event_seat {
 	uint32_t table, member;
@@ -15,13 +10,7 @@ struct builder {
 	struct hist *hist;
 	const struct profile *profile;
 	struct event_seat *seats; /* by event index */
-	VECTOR(struct tally) tallies;
-	VECTOR(struct hist_sums) sums;
-	/* Most look-ups find the row that the place had last time. The map holds those that were displaced. */
-	struct recent_row {
-		uint32_t group, row;
-	} * recent;
-	struct intmap displaced;
+	struct tallies tallies;
 };
 
 static const struct event *table_leader(const struct recording *recording, const struct event *event, bool all,
@@ -60,10 +49,9 @@ static void make_tables(struct builder *builder)
 		struct event_seat seat = builder->seats[(*event)->index];
 		struct hist_member *member = &hist->tables.items[seat.table].members[seat.member];
 		member->event = *event;
-		if (!hist->options.relative) {
-			member->samples = builder->profile->totals[(*event)->index].excluded_samples;
-			member->period = builder->profile->totals[(*event)->index].excluded_period;
-		}
+		const struct profile_total *total = &builder->profile->totals[(*event)->index];
+		member->samples = total->samples + (hist->options.relative ? 0 : total->excluded_samples);
+		member->period = total->period + (hist->options.relative ? 0 : total->excluded_period);
 	}
 }
 
@@ -101,102 +89,62 @@ static void classify(struct builder *builder)
 	hist->place_count = refine_by_keys(hist, KEY_LOCATION, hist->place_of, 1, hist->catalog->location_count);
 }
 
-static uint32_t find_other_row(struct builder *builder, uint32_t entry, uint32_t location)
+static struct event_seat seat_of(const struct builder *builder, uint32_t context)
 {
-	const struct hist *hist = builder->hist;
-	uint64_t place = hist->place_of[location];
-	uint32_t group = hist->group_of[entry];
-	struct recent_row *recent = &builder->recent[place];
-	const struct intmap_entry *known = NULL;
-	if (recent->group != NO_ID) {
-		intmap_put(&builder->displaced, place << 32 | recent->group)->number = recent->row;
-		known = intmap_find(&builder->displaced, place << 32 | group);
-	}
-	*recent = (struct recent_row){ group, known ? known->number : builder->tallies.count };
-	if (!known) {
-		uint32_t context = builder->profile->entries.items[entry].context;
-		vector_push(&builder->tallies, (struct tally){ { group, entry, context, location }, NO_ID });
-		vector_extend_to(&builder->sums, builder->tallies.count * hist->stride);
-	}
-	return recent->row;
+	return builder->seats[builder->profile->contexts.items[context].event->index];
 }
 
-static inline uint32_t find_row(struct builder *builder, uint32_t entry, uint32_t group, uint32_t location)
+/* Takes the filtered entries out of their groups, and adds up what percentages are of. */
+static void filter_entries(struct builder *builder)
 {
-	struct recent_row recent = builder->recent[builder->hist->place_of[location]];
-	return recent.group == group ? recent.row : find_other_row(builder, entry, location);
-}
-
-static void add_entry(struct builder *builder, uint32_t index, unsigned member, struct location_stack stack)
-{
-	const struct hist *hist = builder->hist;
-	const struct profile_entry *entry = &builder->profile->entries.items[index];
-	uint32_t group = hist->group_of[index], depth = hist->options.children ? stack.depth : 0;
-	for (uint32_t step = 0; step <= depth; step++) {
-		uint32_t row = find_row(builder, index, group, hist_step(hist, stack, step));
-		struct tally *tally = &builder->tallies.items[row];
-		if (tally->last_entry == index)
+	struct hist *hist = builder->hist;
+	const struct hist_options *options = &hist->options;
+	const struct profile *profile = builder->profile;
+	const struct ranking *only = options->only_key ? catalog_ranking(hist->catalog, options->only_key) : NULL;
+	uint32_t only_rank = only ? ranking_find(only, &options->only_value) : NO_ID;
+	bool hide_unresolved = hist->catalog->options.hide_unresolved;
+	if (!only && !hide_unresolved && !options->only_with_parent)
+		return;
+	for (uint32_t index = 0; index < profile->entries.count; index++) {
+		const struct profile_entry *entry = &profile->entries.items[index];
+		bool unresolved = hide_unresolved && !site_symbol(profile_site(profile, entry->site));
+		if (!unresolved && (!only || only->rank_of[entry->context] == only_rank) &&
+		    (!options->only_with_parent || catalog_parent(hist->catalog, entry)))
 			continue;
-		tally->last_entry = index;
-		tally->depth = MAX(tally->depth, step ? depth - step + 1 : depth);
-		struct hist_sums *sums = &builder->sums.items[(size_t)row * hist->stride + member];
-		sums->children += entry->period;
-		if (!step) {
-			sums->samples += entry->samples;
-			sums->period += entry->period;
+		hist->group_of[index] = NO_ID;
+		if (unresolved || options->relative) {
+			struct event_seat seat = seat_of(builder, entry->context);
+			hist->tables.items[seat.table].members[seat.member].samples -= entry->samples;
+			hist->tables.items[seat.table].members[seat.member].period -= entry->period;
 		}
 	}
 }
 
 static void add_entries(struct builder *builder)
 {
-	struct hist *hist = builder->hist;
-	const struct profile *profile = builder->profile;
-	auto_vector id_vector scratch = { 0 };
-	size_t size = hist->place_count * sizeof(*builder->recent);
-	builder->recent = memset(xmalloc(size), 0xff, size);
-	/* Room for the usual case of about one row for each place, which saves copying. */
-	vector_reserve(&builder->tallies, hist->place_count + hist->place_count / 4);
-	vector_reserve(&builder->sums, builder->tallies.capacity);
-	const struct ranking *only =
-		hist->options.only_key ? catalog_ranking(hist->catalog, hist->options.only_key) : NULL;
-	uint32_t only_rank = only ? ranking_find(only, &hist->options.only_value) : NO_ID;
-	for (uint32_t index = 0; index < profile->entries.count; index++) {
-		const struct profile_entry *entry = &profile->entries.items[index];
-		bool unresolved =
-			hist->catalog->options.hide_unresolved && !site_symbol(profile_site(profile, entry->site));
-		bool filtered = (hist->options.only_with_parent && !catalog_parent(hist->catalog, entry)) ||
-				(only && only->rank_of[entry->context] != only_rank);
-		struct event_seat seat = builder->seats[profile->contexts.items[entry->context].event->index];
-		if (!unresolved && !(filtered && hist->options.relative)) {
-			hist->tables.items[seat.table].members[seat.member].samples += entry->samples;
-			hist->tables.items[seat.table].members[seat.member].period += entry->period;
-		}
-		if (unresolved || filtered) {
-			hist->group_of[index] = NO_ID;
-			continue;
-		}
-		bool inlines = hist->options.inlines && hist->options.children;
-		add_entry(builder, index, seat.member, catalog_stack(hist->catalog, entry, inlines, &scratch));
-	}
+	size_t count = builder->profile->contexts.count;
+	auto_free uint32_t *member_of = xcalloc(count, sizeof(*member_of));
+	for (size_t context = 0; context < count; context++)
+		member_of[context] = seat_of(builder, context).member;
+	tallies_init(&builder->tallies, builder->hist, member_of);
 }
 
 static void sort_by_member(const struct builder *builder, struct multisort *sort, enum measure measure, unsigned member)
 {
 	for (size_t i = 0; i < sort->count; i++)
-		sort->criterion[i] = ~hist_measure(&builder->sums.items[i * builder->hist->stride + member], measure);
+		sort->criterion[i] = ~hist_measure(&tally_at(&builder->tallies, i)->sums[member], measure);
 	multisort_apply(sort);
 }
 
 static void sort_by_depth(const struct builder *builder, struct multisort *sort)
 {
 	for (size_t i = 0; i < sort->count; i++) {
-		uint32_t depth = builder->tallies.items[i].depth;
+		uint32_t depth = tally_at(&builder->tallies, i)->depth;
 		sort->criterion[i] = builder->hist->options.callers_first ? ~depth : depth;
 	}
 	multisort_apply(sort);
 	for (size_t i = 0; i < sort->count; i++)
-		sort->criterion[i] = builder->tallies.items[i].row.group;
+		sort->criterion[i] = tally_at(&builder->tallies, i)->row.group;
 	multisort_apply(sort);
 }
 
@@ -206,7 +154,7 @@ static void sort_by_column(const struct builder *builder, struct multisort *sort
 	if (column.key) {
 		const struct ranking *ranking = catalog_ranking(hist->catalog, column.key);
 		for (size_t i = 0; i < sort->count; i++)
-			sort->criterion[i] = hist_rank(&builder->tallies.items[i].row, column.key, ranking);
+			sort->criterion[i] = hist_rank(&tally_at(&builder->tallies, i)->row, column.key, ranking);
 		multisort_apply(sort);
 		return;
 	}
@@ -216,11 +164,6 @@ static void sort_by_column(const struct builder *builder, struct multisort *sort
 		sort_by_member(builder, sort, column.measure, member);
 	if (hist->options.sort_member && hist->options.sort_member < hist->stride)
 		sort_by_member(builder, sort, column.measure, hist->options.sort_member);
-}
-
-static uint32_t table_of_row(const struct builder *builder, const struct hist_row *row)
-{
-	return builder->seats[builder->profile->contexts.items[row->context].event->index].table;
 }
 
 static void sort_rows(const struct builder *builder)
@@ -237,19 +180,19 @@ static void sort_rows(const struct builder *builder)
 	while (deciding--)
 		sort_by_column(builder, &sort, columns->items[deciding]);
 	for (size_t i = 0; i < sort.count; i++) {
-		sort.criterion[i] = table_of_row(builder, &builder->tallies.items[i].row);
+		sort.criterion[i] = seat_of(builder, tally_at(&builder->tallies, i)->row.context).table;
 		hist->tables.items[sort.criterion[i]].row_count++;
 	}
 	multisort_apply(&sort);
 	const struct sort_item *order = multisort_finish(&sort);
 
 	hist->rows = xmalloc(hist->row_count * sizeof(*hist->rows));
-	hist->sums = xmalloc(builder->sums.count * sizeof(*hist->sums));
+	hist->sums = xmalloc((size_t)hist->row_count * hist->stride * sizeof(*hist->sums));
 	for (size_t i = 0; i < sort.count; i++) {
-		hist->rows[i] = builder->tallies.items[order[i].number].row;
+		const struct tally *tally = tally_at(&builder->tallies, order[i].number);
+		hist->rows[i] = tally->row;
 		for (unsigned member = 0; member < hist->stride; member++)
-			hist->sums[i * hist->stride + member] =
-				builder->sums.items[order[i].number * hist->stride + member];
+			hist->sums[i * hist->stride + member] = tally->sums[member];
 	}
 	for (size_t i = 1; i < hist->tables.count; i++)
 		hist->tables.items[i].first_row =
@@ -264,12 +207,10 @@ struct hist *hist_new(struct catalog *catalog, const struct hist_options *option
 	struct builder builder = { .hist = hist, .profile = catalog->profile };
 	make_tables(&builder);
 	classify(&builder);
+	filter_entries(&builder);
 	add_entries(&builder);
-	free(builder.recent);
-	intmap_deinit(&builder.displaced);
 	sort_rows(&builder);
-	vector_deinit(&builder.tallies);
-	vector_deinit(&builder.sums);
+	tallies_deinit(&builder.tallies);
 	free(builder.seats);
 	return hist;
 }

@@ -1,9 +1,12 @@
 /* The browser's keys, and what they change. */
+#include <malloc.h>
+
 #include "util/base/parallel.h"
 #include "util/data/describe.h"
 #include "util/ui/browser_state.h"
 
 enum {
+	LARGEST_HEAP_BLOCK = 32 << 20, /* the most that glibc allows */
 	ROWS_THAT_SET_WIDTHS = 500,
 	ROWS_SEARCHED_FOR_CURSOR = 2000,
 	LEAST_HEIGHT_FOR_DEFAULT_PANE = 30,
@@ -506,9 +509,17 @@ static void browser_deinit(struct browser *browser)
 	free(browser->message);
 }
 
+/* Keys rebuild large arrays, and getting their pages from the kernel each time would take longer than the work. */
+static void keep_freed_memory(void)
+{
+	mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
+	mallopt(M_TRIM_THRESHOLD, 8 * LARGEST_HEAP_BLOCK);
+}
+
 struct error *browser_run(const struct view *view, const struct profile *profile, const struct browser_feed *feed)
 {
 	TRY(screen_open());
+	keep_freed_memory();
 	CLEANUP(browser_deinit)
 	struct browser browser = {
 		.view = *view,

@@ -215,6 +215,11 @@ static void draw_pane(struct browser *browser, uint32_t location)
 	struct butterfly *butterfly = &browser->butterfly;
 	uint32_t function = catalog_ranking(browser->catalog, &key_symbol)->rank_of[location];
 	if (butterfly->function != function) {
+		/* It takes a pass over the profile, which must not delay the cursor or a key that is held down. */
+		screen_rule(y, 0, screen_width(), "");
+		if (screen_key_is_waiting())
+			return;
+		screen_show();
 		butterfly_deinit(butterfly);
 		butterfly_init(butterfly, browser->hist, browser_table(browser), function);
 	}
@@ -251,6 +256,11 @@ void browser_draw(void *context)
 	const char *order = browser->view.hist.callers_first ? ", callers first" : ", callees first";
 	browser_draw_title(browser, browser->view.graph.style == GRAPH_NONE ? "" : order);
 	draw_column_headers(&browser->layout);
+	browser_draw_footer(browser,
+			    browser->profile->options.stacks
+				    ? " h help  Enter unfold  a annotate  f flame graph  r reverse  i inlines  "
+				      "s sort  b butterfly  / search  q quit"
+				    : " h help  Enter menu  a annotate  s sort  d binary  t thread  / search  q quit");
 	if (browser->outline.rows.count) {
 		scroll_to_cursor(browser);
 		struct outline_line current = outline_line(&browser->outline, &browser->cursor);
@@ -262,9 +272,4 @@ void browser_draw(void *context)
 			     browser->feed && !browser->profile->entries.count ? "Collecting samples..."
 									       : "No rows match.");
 	}
-	browser_draw_footer(browser,
-			    browser->profile->options.stacks
-				    ? " h help  Enter unfold  a annotate  f flame graph  r reverse  i inlines  "
-				      "s sort  b butterfly  / search  q quit"
-				    : " h help  Enter menu  a annotate  s sort  d binary  t thread  / search  q quit");
 }

@@ -327,6 +327,11 @@ static bool wait_for_input(uint64_t deadline)
 	return ready && !terminal.quitting;
 }
 
+bool screen_key_is_waiting(void)
+{
+	return SLang_input_pending(0) > 0;
+}
+
 int screen_read_key(uint64_t deadline)
 {
 	if (terminal.quitting)

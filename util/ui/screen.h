@@ -68,6 +68,7 @@ void screen_box(int y, int x, int height, int width);
 /* Shows what was drawn. */
 void screen_show(void);
 
+bool screen_key_is_waiting(void);
 /* Shows what was drawn and waits for a key, until the monotonic deadline unless that is 0. */
 int screen_read_key(uint64_t deadline);
 
