@@ -19,21 +19,6 @@ struct report {
 	bool skip_empty;
 };
 
-static struct error *option_widths(void *target, const char *value, bool negated)
-{
-	int_vector *widths = target;
-	CLEANUP(string_vector_deinit) string_vector words = { 0 };
-	text_split(value, ",", &words);
-	widths->count = 0;
-	vector_for_each(word, &words) {
-		uint64_t width;
-		if (!text_to_u64(*word, &width) || width > INT16_MAX)
-			return error_new("'%s' is not a width", *word);
-		vector_push(widths, width);
-	}
-	return NULL;
-}
-
 static const struct option_spec unsupported_options[] = {
 	OPT_UNSUPPORTED(0, "stitch-lbr", NULL),
 	OPT_UNSUPPORTED('H', "hierarchy", "sort by several keys, or zoom in the browser"),
@@ -74,7 +59,7 @@ static void parse_options(struct report *report, int argc, char **argv)
 		OPT_CALLBACK(0, "stdio-color", option_color_mode, &report->color, "always|never|auto",
 			     "whether text has colour", .flags = OPTION_VALUE_IF_WORD | OPTION_NEGATABLE),
 		OPT_STRING('t', "field-separator", &report->text.separator, "TEXT", "put TEXT between columns"),
-		OPT_CALLBACK('w', "column-widths", option_widths, &report->text.widths, "N,...",
+		OPT_CALLBACK('w', "column-widths", stdio_option_widths, &report->text.widths, "N,...",
 			     "set the columns' widths"),
 		OPT_BOOL(0, "skip-empty", &report->skip_empty, "leave out events without samples (the default)"),
 		OPT_QUIET("print rows only: no comment lines and no advice"),

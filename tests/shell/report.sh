@@ -31,7 +31,7 @@ expect_report -g none -s inline --no-children <<'END'
 7.00% [.] parse
 3.00% [.] render
 END
-line_of() { grep -nE "^\s+FAULT\($1\)$" "$WORKLOADS/call-tree.c" | cut -d: -f1; }
+line_of() { grep -nE "^\s+FAULT\($1\);" "$WORKLOADS/call-tree.c" | cut -d: -f1; }
 expect_report -g none -F sample,srcline --no-children --percent-limit 10 <<END
 690 call-tree.c:$(line_of count)
 130 call-tree.c:$(line_of 130)

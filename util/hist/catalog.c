@@ -103,7 +103,8 @@ struct catalog *catalog_new(const struct profile *profile, const struct catalog_
 	struct catalog *catalog = xnew(struct catalog);
 	catalog->profile = profile;
 	catalog->options = *options;
-	catalog->location_count = catalog->site_count = sites_count(profile->session->sites);
+	catalog->site_count = profile->site_count ? profile->site_count : sites_count(profile->session->sites);
+	catalog->location_count = catalog->site_count;
 	if (options->inlines && profile->options.stacks)
 		find_inlined_functions(catalog);
 	mark_sites(catalog);

@@ -187,9 +187,12 @@ void profile_merge(struct profile *profile, struct profile *other)
 	profile_free(other);
 }
 
-static uint64_t scaled(uint64_t sum, unsigned numerator, unsigned denominator)
+/* What rounding takes from one sum goes to the next, or else many small entries would fade before one large one. */
+static uint64_t scaled(uint64_t sum, unsigned numerator, unsigned denominator, uint64_t *remainder)
 {
-	return (uint64_t)((unsigned __int128)sum * numerator / denominator);
+	unsigned __int128 product = (unsigned __int128)sum * numerator + *remainder;
+	*remainder = (uint64_t)(product % denominator);
+	return (uint64_t)(product / denominator);
 }
 
 void profile_decay(struct profile *profile, unsigned numerator, unsigned denominator)
@@ -199,10 +202,11 @@ void profile_decay(struct profile *profile, unsigned numerator, unsigned denomin
 	struct profile fresh = *old;
 	*old = *profile;
 	*profile = fresh;
+	struct profile_total remainders = { 0 };
 	vector_for_each(entry, &old->entries) {
 		struct profile_context context = old->contexts.items[entry->context];
-		entry->samples = scaled(entry->samples, numerator, denominator);
-		entry->period = scaled(entry->period, numerator, denominator);
+		entry->samples = scaled(entry->samples, numerator, denominator, &remainders.samples);
+		entry->period = scaled(entry->period, numerator, denominator, &remainders.period);
 		if (!entry->period)
 			continue;
 		if (context.trace)
@@ -213,8 +217,10 @@ void profile_decay(struct profile *profile, unsigned numerator, unsigned denomin
 		profile->totals[context.event->index].period += entry->period;
 	}
 	for (size_t i = 0; i < profile->session->recording->events.count; i++) {
-		profile->totals[i].excluded_samples = scaled(old->totals[i].excluded_samples, numerator, denominator);
-		profile->totals[i].excluded_period = scaled(old->totals[i].excluded_period, numerator, denominator);
+		profile->totals[i].excluded_samples =
+			scaled(old->totals[i].excluded_samples, numerator, denominator, &remainders.excluded_samples);
+		profile->totals[i].excluded_period =
+			scaled(old->totals[i].excluded_period, numerator, denominator, &remainders.excluded_period);
 	}
 	profile_free(old);
 }

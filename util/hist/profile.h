@@ -56,6 +56,7 @@ struct profile {
 	VECTOR(struct profile_entry) entries;
 	VECTOR(struct profile_context) contexts;
 	struct profile_total *totals; /* by event index */
+	uint32_t site_count;	      /* while the pipeline is still making sites: how many are complete; else 0 */
 	struct profile_index *index;
 };
 
@@ -79,5 +80,5 @@ void profile_add_sites(struct profile *profile, struct worker *worker, const str
 		       const uint32_t *stack, uint32_t depth, uint64_t period);
 /* Moves everything in `other` into `profile`, and frees `other`. */
 void profile_merge(struct profile *profile, struct profile *other);
-/* Scales every sum by numerator / denominator, and drops the entries that reach 0. */
+/* Scales every sum by numerator / denominator, and drops the entries that reach 0. Rounding favours none. */
 void profile_decay(struct profile *profile, unsigned numerator, unsigned denominator);

@@ -7,6 +7,7 @@
 
 enum {
 	LARGEST_HEAP_BLOCK = 32 << 20, /* the most that glibc allows */
+	FIRST_UPDATE_MS = 700,
 	ROWS_THAT_SET_WIDTHS = 500,
 	ROWS_SEARCHED_FOR_CURSOR = 2000,
 	LEAST_HEIGHT_FOR_DEFAULT_PANE = 30,
@@ -527,7 +528,8 @@ struct error *browser_run(const struct view *view, const struct profile *profile
 		.feed = feed,
 		.first_sort = view->columns.sort,
 		.pane_wanted = profile->options.stacks && screen_height() >= LEAST_HEIGHT_FOR_DEFAULT_PANE,
-		.next_update = feed ? monotonic_nanoseconds() + MIN(feed->interval, NSEC_PER_SEC / 2) : 0,
+		.next_update =
+			feed ? monotonic_nanoseconds() + MIN(feed->interval, FIRST_UPDATE_MS * NSEC_PER_MSEC) : 0,
 	};
 	make_catalog(&browser, 0);
 	for (bool going = choose_event(&browser); going;) {

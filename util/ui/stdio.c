@@ -32,6 +32,21 @@ struct table_printer {
 	size_t next_to_write;
 };
 
+struct error *stdio_option_widths(void *target, const char *value, bool negated)
+{
+	int_vector *widths = target;
+	CLEANUP(string_vector_deinit) string_vector words = { 0 };
+	text_split(value, ",", &words);
+	widths->count = 0;
+	vector_for_each(word, &words) {
+		uint64_t width;
+		if (!text_to_u64(*word, &width) || width > INT16_MAX)
+			return error_new("'%s' is not a width", *word);
+		vector_push(widths, width);
+	}
+	return NULL;
+}
+
 static void print_separator(const struct stdio_options *options, unsigned column, struct outbuf *out)
 {
 	if (!options->separator)

@@ -12,6 +12,9 @@ struct stdio_options {
 	size_t most_rows; /* or 0 */
 };
 
+/* An option callback that reads a list of widths into an int_vector. */
+struct error *stdio_option_widths(void *target, const char *value, bool negated);
+
 /* The comment lines that open a report: the filters that replace columns, and the lost samples. */
 void stdio_print_preamble(const struct session *session, const struct hist *hist);
 /* Each table, under a title. */

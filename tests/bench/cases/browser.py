@@ -1,4 +1,4 @@
-"""The browser's first screen, against our own text report without call graphs."""
+"""The browser's first screen, against our own text report without call graphs, and the CPU time of top."""
 
 
 def first_screen(recording):
@@ -8,4 +8,16 @@ def first_screen(recording):
                 compare_memory=False)
 
 
-CASES = [first_screen("build"), first_screen("fp"), first_screen("dwarf-python")]
+def top(name, options):
+    watch = f"{HERE}/in-terminal --watch 10"
+    return Case(name, f"{watch} {PERF} top {options}", 3,
+                {label: f"{watch} {program} top {options}" for label, program in BOTH.items()}, cpu_time=True)
+
+
+CASES = [
+    first_screen("build"),
+    first_screen("fp"),
+    first_screen("dwarf-python"),
+    top("top", ""),
+    top("top call graphs", "--call-graph fp"),
+]

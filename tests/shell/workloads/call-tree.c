@@ -22,11 +22,14 @@
 static volatile char *page;
 static volatile int returns; /* keeps calls from becoming jumps */
 
-FUNCTION void hash(int count){ FAULT(count) }
+FUNCTION void hash(int count)
+{
+	FAULT(count);
+}
 
 FUNCTION void walk(int depth)
 {
-	FAULT(20)
+	FAULT(20);
 	if (depth > 1)
 		walk(depth - 1);
 	else
@@ -36,7 +39,7 @@ FUNCTION void walk(int depth)
 
 FUNCTION void parse(void)
 {
-	FAULT(70)
+	FAULT(70);
 	hash(110);
 	walk(4);
 	returns++;
@@ -44,14 +47,14 @@ FUNCTION void parse(void)
 
 __attribute__((always_inline)) static inline void blend(void)
 {
-	FAULT(130)
+	FAULT(130);
 	hash(410);
 	returns++;
 }
 
 FUNCTION void render(void)
 {
-	FAULT(30)
+	FAULT(30);
 	blend();
 }
 
