@@ -22,7 +22,8 @@ static const char *const hooks[] = { "on_gone", "on_exec", "on_fork", "on_exit",
 enum {
 	SMALLEST_RING = 64 << 10, /* twice the largest record */
 	LARGEST_RING = 1 << 30,
-	LARGEST_WAKE_MARK = 256 << 10, /* while the records are still in the cache */
+	LARGEST_TALLY_RING = 4 << 20, /* it carries little but the names of threads */
+	LARGEST_WAKE_MARK = 1 << 20, /* while the records are still in the cache */
 	RELEASE_STEP = 32 << 10,
 	TALLY_BATCH = 1024,
 };
@@ -121,7 +122,7 @@ struct error *collector_open(const struct syscall_catalog *catalog, const struct
 	AUTO(collector_close) struct collector *collector = xnew(struct collector);
 	collector->epoll_fd = -1;
 	collector->ring.size = SMALLEST_RING;
-	while (collector->ring.size < MIN(options->ring_size, LARGEST_RING))
+	while (collector->ring.size < MIN(options->ring_size, options->emit ? LARGEST_RING : LARGEST_TALLY_RING))
 		collector->ring.size *= 2;
 	collector->ring.wake_mark = MIN(collector->ring.size / 8, LARGEST_WAKE_MARK);
 
@@ -199,7 +200,10 @@ bool collector_read(struct collector *collector, void (*take)(void *context, str
 			__atomic_store_n(ring->consumed, released = position, __ATOMIC_RELEASE);
 	}
 	__atomic_store_n(ring->consumed, position, __ATOMIC_SEQ_CST);
-	return __atomic_load_n(ring->produced, __ATOMIC_SEQ_CST) - position >= ring->wake_mark / 2;
+	if (__atomic_load_n(ring->produced, __ATOMIC_SEQ_CST) - position >= ring->wake_mark)
+		return true;
+	__atomic_store_n(&collector->shared->sleeping, true, __ATOMIC_SEQ_CST);
+	return false;
 }
 
 uint64_t collector_take_lost(struct collector *collector)
@@ -236,7 +240,7 @@ struct error *collector_add_tallies(struct collector *collector, struct syscall_
 			return error_errno(-status, "cannot read the kernel's counts");
 		for (uint32_t i = 0; i < count; i++)
 			summary_add_tally(summary, keys[i].tid,
-					  syscall_catalog_find(catalog, keys[i].compat, keys[i].number), keys[i].error,
+					  syscall_catalog_find(catalog, keys[i].call / WIRE_NUMBERS, keys[i].call % WIRE_NUMBERS), keys[i].error,
 					  &tallies[i]);
 		if (status)
 			return NULL;

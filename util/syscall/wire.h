@@ -81,6 +81,7 @@ struct wire_shared {
 	uint64_t lost;
 	uint64_t renames;
 	uint32_t running;
+	uint32_t sleeping; /* the tracer wants to be woken */
 	uint32_t command_found;
 };
 
@@ -151,8 +152,7 @@ struct wire_file {
 
 struct wire_tally_key {
 	uint32_t tid;
-	uint32_t number;
-	uint16_t compat;
+	uint16_t call; /* its position in `plans` */
 	uint16_t error;
 };
 

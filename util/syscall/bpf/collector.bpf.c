@@ -3,6 +3,7 @@
 
 #define MAX_THREADS 65536
 #define MAX_TALLIES 65536
+#define SMALL_RECORD 256
 #define LONGEST_TALLIED 0xffffffffULL /* in nanoseconds: its square fits in 64 bits */
 
 /* A draft for each hook: a preemptible kernel may run one in the middle of another. */
@@ -176,21 +177,30 @@ static __always_inline void forget_names(struct thread *thread)
 	__builtin_memset(thread->files, 0, sizeof(thread->files));
 }
 
-/* The tracer polls, so it is woken only as the backlog passes a mark. */
+/*
+ * The tracer polls, and is woken only if it sleeps on a growing backlog. Asking for the backlog costs a cache miss,
+ * so the clock picks a few of the small records to ask at.
+ */
+static __always_inline int must_wake(uint64_t size, uint64_t time)
+{
+	if (size < SMALL_RECORD && time & 0xf0)
+		return 0;
+	if (!shared.sleeping || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) < config.wake_bytes)
+		return 0;
+	shared.sleeping = 0;
+	return 1;
+}
+
 __noinline int send(struct draft *draft, struct thread *thread, uint64_t time)
 {
-	uint64_t size, backlog = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
-	int wake;
+	uint64_t size, wake;
 
 	if (!draft || !thread)
 		return 0;
 	draft->head.time = time;
-	size = draft->used;
-	if (size > DRAFT_SIZE)
-		return 0;
-	size += sizeof(draft->head);
-	wake = backlog < config.wake_bytes && backlog + size + 2 * BPF_RINGBUF_HDR_SZ >= config.wake_bytes;
-	if (!bpf_ringbuf_output(&ring, &draft->head, size, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
+	wake = must_wake(draft->used, time) ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+	size = *(volatile uint64_t *)&draft->used;
+	if (size <= DRAFT_SIZE && !bpf_ringbuf_output(&ring, &draft->head, sizeof(draft->head) + size, wake))
 		return 1;
 	count_lost();
 	forget_names(thread);
@@ -264,14 +274,13 @@ static __always_inline int tally(const struct thread *thread, long result, uint6
 {
 	struct wire_tally_key key = {
 		.tid = thread->tid,
-		.number = thread->number,
-		.compat = thread->compat,
-		.error = result < 0 && result >= -MAX_ERRNO ? -result : 0,
+		.call = thread->compat * WIRE_NUMBERS + thread->number,
+.error = result < 0 && result >= -MAX_ERRNO ? -result : 0,
 	};
 	uint64_t square = duration * duration;
 	struct wire_tally *sum;
 
-	if (duration > LONGEST_TALLIED)
+	if (duration > LONGEST_TALLIED || thread->number >= WIRE_NUMBERS)
 		return 0;
 	sum = bpf_map_lookup_elem(&tallies, &key);
 	if (!sum) {
@@ -301,7 +310,7 @@ __noinline int send_exit(struct thread *thread, uint64_t kind, long result, uint
 		return 0;
 	((uint64_t *)draft->body)[0] = result;
 	((uint64_t *)draft->body)[1] = thread->start;
-	if (kind == RECORD_EXIT && thread->start && (thread->faulted || thread->plan_flags & PLAN_HAS_OUTPUTS))
+	if (config.emit_calls && kind == RECORD_EXIT && thread->start && (thread->faulted || thread->plan_flags & PLAN_HAS_OUTPUTS))
 		run_plan(draft, thread, 1, result);
 	return send(draft, thread, now);
 }

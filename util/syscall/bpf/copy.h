@@ -10,6 +10,7 @@
 #include "util/syscall/wire.h"
 
 #define NAME_MAX 255
+#define DENTRY_HEAD_WORDS 8
 #define FIRST_USER_ADDRESS 4096
 #define DRAFT_SIZE 32000 /* a per-CPU value may not pass 32 KiB */
 #define DRAFT_LIMIT (DRAFT_SIZE - WIRE_PIECE_MAX - 64)
@@ -199,7 +200,7 @@ static long climb(uint32_t index, struct path_walk *walk)
 {
 	struct dentry *dentry = walk->dentry;
 	struct vfsmount *mnt = walk->mnt;
-	long mnt_offset = __builtin_preserve_field_info(((struct mount *)0)->mnt, BPF_FIELD_BYTE_OFFSET);
+	long mnt_offset = FIELD_OFFSET(((struct mount *)0)->mnt);
 
 	(void)index;
 	if (dentry == walk->root && mnt == walk->root_mnt) {
@@ -260,14 +261,22 @@ static __always_inline uint64_t mix(uint64_t hash, uint64_t value)
 	return hash ^ (hash >> 32);
 }
 
-/* Changes when the file is another, or is renamed or unlinked, or a traced call renames anything. */
+/*
+ * Changes when the file is another, or is renamed or unlinked, or a traced call renames anything. Each read costs
+ * more than all the arithmetic, so the members that lie together are read together.
+ */
 static __always_inline uint64_t fingerprint(struct dentry *dentry, struct vfsmount *mnt)
 {
-	struct inode *inode = BPF_CORE_READ(dentry, d_inode);
-	uint64_t hash = mix(shared.renames, (uint64_t)dentry);
+	uint64_t words[DENTRY_HEAD_WORDS];
+	struct dentry *head = (void *)words;
+	struct inode *inode;
+	uint64_t hash = mix(shared.renames + (uint64_t)mnt, (uint64_t)dentry);
 
-	hash = mix(hash, (uint64_t)mnt + !BPF_CORE_READ(dentry, d_hash.pprev));
-	hash = mix(hash, BPF_CORE_READ(dentry, d_name.hash_len));
+	if (FIELD_OFFSET(head->d_inode) >= sizeof(words) || FIELD_OFFSET(head->d_name.hash_len) >= sizeof(words) ||
+	    FIELD_OFFSET(head->d_hash.pprev) >= sizeof(words) || bpf_probe_read_kernel(words, sizeof(words), dentry))
+		return bpf_ktime_get_ns() | 1; /* matches nothing */
+	inode = head->d_inode;
+	hash = mix(hash, head->d_name.hash_len + !head->d_hash.pprev);
 	hash = mix(hash, BPF_CORE_READ(inode, i_ino));
 	return mix(hash, BPF_CORE_READ(inode, i_generation)) | 1;
 }
@@ -280,6 +289,7 @@ __noinline int copy_fd(struct draft *draft, struct thread *thread, uint64_t arg,
 	struct file *file = NULL;
 	struct dentry *dentry;
 	struct vfsmount *mnt;
+	struct path path;
 	uint64_t hash, *held;
 
 	if (!draft || !thread || fd >= table->max_fds)
@@ -287,8 +297,9 @@ __noinline int copy_fd(struct draft *draft, struct thread *thread, uint64_t arg,
 	bpf_probe_read_kernel(&file, sizeof(void *), table->fd + fd);
 	if (!file)
 		return NOTHING;
-	dentry = BPF_CORE_READ(file, f_path.dentry);
-	mnt = BPF_CORE_READ(file, f_path.mnt);
+	bpf_core_read(&path, sizeof(path), &file->f_path);
+	dentry = path.dentry;
+	mnt = path.mnt;
 	hash = fingerprint(dentry, mnt);
 	held = &thread->files[fd % WIRE_FD_SLOTS];
 	if (*held == hash) {

@@ -127,6 +127,8 @@ struct linux_binprm {
 
 #pragma clang attribute pop
 
+#define FIELD_OFFSET(field) __builtin_preserve_field_info(field, BPF_FIELD_BYTE_OFFSET)
+
 #define X86_TS_COMPAT 0x2
 #define ARM64_TIF_32BIT (1 << 22)
 #define MAX_PID_NS_LEVEL 32
