@@ -23,7 +23,7 @@ enum {
 	SMALLEST_RING = 64 << 10, /* twice the largest record */
 	LARGEST_RING = 1 << 30,
 	LARGEST_TALLY_RING = 4 << 20, /* it carries little but the names of threads */
-	LARGEST_WAKE_MARK = 1 << 20, /* while the records are still in the cache */
+	LARGEST_WAKE_MARK = 1 << 20,  /* while the records are still in the cache */
 	RELEASE_STEP = 32 << 10,
 	TALLY_BATCH = 1024,
 };
@@ -200,10 +200,8 @@ bool collector_read(struct collector *collector, void (*take)(void *context, str
 			__atomic_store_n(ring->consumed, released = position, __ATOMIC_RELEASE);
 	}
 	__atomic_store_n(ring->consumed, position, __ATOMIC_SEQ_CST);
-	if (__atomic_load_n(ring->produced, __ATOMIC_SEQ_CST) - position >= ring->wake_mark)
-		return true;
 	__atomic_store_n(&collector->shared->sleeping, true, __ATOMIC_SEQ_CST);
-	return false;
+	return __atomic_load_n(ring->produced, __ATOMIC_SEQ_CST) - position >= ring->wake_mark;
 }
 
 uint64_t collector_take_lost(struct collector *collector)
@@ -239,9 +237,10 @@ struct error *collector_add_tallies(struct collector *collector, struct syscall_
 		if (status && status != -ENOENT)
 			return error_errno(-status, "cannot read the kernel's counts");
 		for (uint32_t i = 0; i < count; i++)
-			summary_add_tally(summary, keys[i].tid,
-					  syscall_catalog_find(catalog, keys[i].call / WIRE_NUMBERS, keys[i].call % WIRE_NUMBERS), keys[i].error,
-					  &tallies[i]);
+			summary_add_tally(
+				summary, keys[i].tid,
+				syscall_catalog_find(catalog, keys[i].call / WIRE_NUMBERS, keys[i].call % WIRE_NUMBERS),
+				keys[i].error, &tallies[i]);
 		if (status)
 			return NULL;
 	}

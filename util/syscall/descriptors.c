@@ -96,20 +96,42 @@ void descriptors_deinit(struct descriptors *descriptors)
 	intmap_deinit(&descriptors->by_process);
 }
 
+static bool read_name(uint32_t pid, uint32_t fd, char name[PATH_MAX + 1])
+{
+	auto_free char *link = xasprintf("/proc/%u/fd/%u", pid, fd);
+	ssize_t length = readlink(link, name, PATH_MAX);
+	name[MAX(length, 0)] = '\0';
+	return length > 0;
+}
+
 void descriptors_seed(struct descriptors *descriptors, uint32_t pid)
 {
 	auto_free char *directory = xasprintf("/proc/%u/fd", pid);
 	CLEANUP(string_vector_deinit) string_vector entries = { 0 };
 	error_discard(directory_list(directory, &entries));
 	vector_for_each(entry, &entries) {
-		auto_free char *link = xasprintf("%s/%s", directory, *entry);
 		auto_free char *info = file_text("/proc/%u/fdinfo/%s", pid, *entry);
 		const char *flags = info ? strstr(info, "flags:") : NULL;
-		char name[PATH_MAX + 1] = "";
+		char name[PATH_MAX + 1];
 		uint64_t fd;
-		if (flags && text_to_u64(*entry, &fd) && readlink(link, name, PATH_MAX) > 0)
+		if (flags && text_to_u64(*entry, &fd) && read_name(pid, fd, name))
 			open_file(table_of(descriptors, pid), fd, name,
 				  strtoul(flags + strlen("flags:"), NULL, 8) & O_CLOEXEC);
+	}
+}
+
+void descriptors_confirm(struct descriptors *descriptors)
+{
+	intmap_for_each(process, &descriptors->by_process) {
+		struct file_table *table = process->pointer;
+		auto_vector VECTOR(uint32_t) changed = { 0 };
+		char name[PATH_MAX + 1];
+		intmap_for_each(entry, &table->files)
+			if (!read_name(process->key, entry->key, name) ||
+			    !text_equal(name, ((struct open_file *)entry->pointer)->name))
+				vector_push(&changed, entry->key);
+		vector_for_each(fd, &changed)
+			close_file(table, *fd);
 	}
 }
 
@@ -170,7 +192,7 @@ static void learn_open(struct file_table *table, const struct call *call, uint32
 void descriptors_exit(struct descriptors *descriptors, uint32_t pid, const struct call *call, int64_t result)
 {
 	unsigned traits = call->syscall->traits;
-	if (result < 0 || !(traits & TRAITS_THAT_MATTER))
+	if (result < 0 || descriptors->disabled || !(traits & TRAITS_THAT_MATTER))
 		return;
 	struct file_table *table = table_of(descriptors, pid);
 	if (traits & SYSCALL_EXECS) {

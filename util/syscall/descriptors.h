@@ -7,7 +7,8 @@
 #include "util/syscall/call.h"
 
 struct descriptors {
-	struct intmap by_process; /* to an intmap of struct open_file by descriptor */
+	struct intmap by_process; /* each to a table of open files */
+	bool disabled;		  /* some calls go unseen */
 };
 
 /* The calls that the table must see, whether or not they are shown. */
@@ -15,6 +16,8 @@ bool descriptors_depend_on(const struct syscall *syscall);
 
 /* Starts a process off with what /proc says that it has open. */
 void descriptors_seed(struct descriptors *descriptors, uint32_t pid);
+/* Forgets the descriptors that /proc now says otherwise of: they changed before their calls could be seen. */
+void descriptors_confirm(struct descriptors *descriptors);
 void descriptors_fork(struct descriptors *descriptors, uint32_t parent, uint32_t child);
 void descriptors_forget_process(struct descriptors *descriptors, uint32_t pid);
 /* After lost events, no name can be trusted. */

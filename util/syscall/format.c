@@ -466,7 +466,7 @@ void call_format_json(struct outbuf *out, const struct call *call)
 	outbuf_char(out, '}');
 	put_json_notes(out, call, true);
 	put_json_notes(out, call, false);
-	put_member(&w, "result");
+	outbuf_string(out, ",\"result\":");
 	put_result(&w, call);
 	if (call_error(call)) {
 		outbuf_string(out, ",\"error\":\"");

@@ -11,10 +11,13 @@ enum {
 	FIRST_HALF_WIDTH = 66, /* before " ..." */
 };
 
+#define BLOCKED_AFTER (50 * NSEC_PER_MSEC)
+
 void listing_init(struct listing *listing, const struct listing_options *options, struct syscall_catalog *catalog,
 		  int fd, const char *name)
 {
 	*listing = (struct listing){ .options = options, .catalog = catalog, .fd = fd, .name = name };
+	listing->is_terminal = isatty(fd);
 }
 
 static void thread_free(struct traced_thread *thread)
@@ -42,7 +45,7 @@ bool listing_counts_every_call(const struct listing_options *options)
 	return options->summary && !options->paths.count && !options->max_events;
 }
 
-void listing_flush(struct listing *listing)
+static void flush(struct listing *listing)
 {
 	if (listing->out.size && !listing->write_error)
 		listing->write_error = outbuf_flush(&listing->out, listing->fd, listing->name);
@@ -118,7 +121,7 @@ static void end_line(struct listing *listing, const struct stack_text *stack)
 	if (listing->options->json)
 		outbuf_string(&listing->out, "}\n");
 	if (listing->out.size >= FLUSH_SIZE)
-		listing_flush(listing);
+		flush(listing);
 }
 
 /* --- calls --- */
@@ -238,8 +241,11 @@ static void start_call(struct listing *listing, struct traced_thread *thread, co
 		       uint64_t time, uint32_t cpu)
 {
 	struct call *call = &thread->call;
-	if (unlikely(call->syscall))
+	if (unlikely(call->syscall)) {
+		if (thread->tentative && !listing->events_printed)
+			listing->first_time = 0;
 		conclude(listing, thread);
+	}
 	if (!listing->first_time && syscall->selected)
 		listing->first_time = time;
 	call->syscall = syscall;
@@ -277,16 +283,17 @@ void listing_exit(struct listing *listing, struct traced_thread *thread, int64_t
 	conclude(listing, thread);
 }
 
-void listing_announce_older(struct listing *listing, uint64_t time)
+void listing_catch_up(struct listing *listing, uint64_t time)
 {
-	if (listing->unannounced && listing->unannounced->call.start < time)
+	if (listing->is_terminal && listing->unannounced && listing->unannounced->call.start + BLOCKED_AFTER < time)
 		interrupt(listing);
+	flush(listing);
 }
 
 /* --- other events --- */
 
 bool listing_begin_event(struct listing *listing, struct traced_thread *thread, uint64_t time, uint32_t cpu,
-			 const struct stack_text *stack)
+			 const struct stack_text *stack, bool is_fault)
 {
 	if (!listing->first_time)
 		listing->first_time = time;
@@ -297,7 +304,7 @@ bool listing_begin_event(struct listing *listing, struct traced_thread *thread, 
 	interrupt(listing);
 	if (!prints_lines(listing))
 		return false;
-	begin_line(listing, thread, &time, NULL, cpu);
+	begin_line(listing, thread, &time, is_fault && !listing->options->json ? &(uint64_t){ 0 } : NULL, cpu);
 	return true;
 }
 
@@ -413,6 +420,6 @@ struct error *listing_finish(struct listing *listing)
 	listing_abandon_calls(listing);
 	if (listing->options->summary)
 		summary_print(&listing->summary, &summary_options, listing->lost, &listing->out);
-	listing_flush(listing);
+	flush(listing);
 	return take_pointer(listing->write_error);
 }

@@ -60,6 +60,7 @@ struct listing {
 
 	struct outbuf out;
 	int fd;
+	bool is_terminal;
 	const char *name;
 	struct error *write_error;
 };
@@ -91,15 +92,14 @@ void listing_exit(struct listing *listing, struct traced_thread *thread, int64_t
  * goes on with members that each start with a comma. False if no line is wanted.
  */
 bool listing_begin_event(struct listing *listing, struct traced_thread *thread, uint64_t time, uint32_t cpu,
-			 const struct stack_text *stack);
+			 const struct stack_text *stack, bool is_fault);
 void listing_end_event(struct listing *listing, const struct stack_text *stack);
 
 /* Prints the calls in progress as they stand, and stops waiting for their results. */
 void listing_abandon_calls(struct listing *listing);
 void listing_report_lost(struct listing *listing, uint64_t count);
-/* Prints the first half of a call that has been waiting since before `time`. */
-void listing_announce_older(struct listing *listing, uint64_t time);
-void listing_flush(struct listing *listing);
+/* For a live source that has reported all up to `time`: writes what is held, and shows a terminal a blocked call. */
+void listing_catch_up(struct listing *listing, uint64_t time);
 
 /* Nothing more is wanted: --max-events has been reached, or the output cannot be written. */
 static inline bool listing_is_done(const struct listing *listing)

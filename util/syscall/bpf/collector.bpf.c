@@ -275,7 +275,7 @@ static __always_inline int tally(const struct thread *thread, long result, uint6
 	struct wire_tally_key key = {
 		.tid = thread->tid,
 		.call = thread->compat * WIRE_NUMBERS + thread->number,
-.error = result < 0 && result >= -MAX_ERRNO ? -result : 0,
+		.error = result < 0 && result >= -MAX_ERRNO ? -result : 0,
 	};
 	uint64_t square = duration * duration;
 	struct wire_tally *sum;
@@ -310,7 +310,8 @@ __noinline int send_exit(struct thread *thread, uint64_t kind, long result, uint
 		return 0;
 	((uint64_t *)draft->body)[0] = result;
 	((uint64_t *)draft->body)[1] = thread->start;
-	if (config.emit_calls && kind == RECORD_EXIT && thread->start && (thread->faulted || thread->plan_flags & PLAN_HAS_OUTPUTS))
+	if (config.emit_calls && kind == RECORD_EXIT && thread->start &&
+	    (thread->faulted || thread->plan_flags & PLAN_HAS_OUTPUTS))
 		run_plan(draft, thread, 1, result);
 	return send(draft, thread, now);
 }
