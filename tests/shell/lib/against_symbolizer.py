@@ -46,7 +46,7 @@ def main():
     seeded = random.Random(1)
     addresses = [hex(start + seeded.randrange(size)) for _ in range(COUNT)]
     listed = "\n".join(addresses) + "\n"
-    output([sys.executable, pathlib.Path(__file__).with_name("samples_at.py"), binary, "seeded.data"], listed)
+    output([sys.executable, "-B", pathlib.Path(__file__).with_name("samples_at.py"), binary, "seeded.data"], listed)
     ours = chains(output([os.environ["PERF"], "script", "-i", "seeded.data", "-F", "ip,sym,srcline",
                           "--full-source-path", "--no-demangle"]))
     theirs = chains(output(["llvm-symbolizer", "--no-demangle", "-e", binary], listed))

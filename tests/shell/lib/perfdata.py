@@ -24,6 +24,7 @@ class Recording:
                  events=("cpu-clock",), read_format=0):
         self.fields, self.order, self.attr_size, self.flags = fields, order, attr_size, flags
         self.events, self.read_format = events, read_format
+        self.hostname, self.arch = "generated", "x86_64"
         self.records = []
 
     def pack(self, layout, *values):
@@ -50,9 +51,10 @@ class Recording:
     def fork(self, time, parent, pid, tid=None):
         self.side_band(7, self.pack("iiiiQ", pid, parent, tid or pid, parent, time), parent, parent, time)
 
-    def mmap(self, time, pid, start, size, path, offset=0):
-        body = self.pack("iiQQQIIQQII", pid, pid, start, size, offset, 0, 0, 0, 0, 5, 2)
-        self.side_band(10, body + padded(os.fsencode(path) + b"\0"), pid, pid, time)
+    def mmap(self, time, pid, start, size, path, offset=0, mode=USER, build_id=b"", inode=0):
+        which = self.pack("B3x20s", len(build_id), build_id) if build_id else self.pack("8xQ8x", inode)
+        body = self.pack("iiQQQ", pid, pid, start, size, offset) + which + self.pack("II", 5, 2)
+        self.side_band(10, body + padded(os.fsencode(path) + b"\0"), pid, pid, time, mode | bool(build_id) << 14)
 
     def deferred_chain(self, time, pid, cookie, chain):
         self.side_band(22, self.pack(f"QQ{len(chain)}Q", cookie, len(chain), *chain), pid, pid, time)
@@ -79,7 +81,7 @@ class Recording:
     def features(self):
         names = b"".join(self.attr() + self.pack("I", 1) + self.string(name) + self.pack("Q", index + 1)
                          for index, name in enumerate(self.events))
-        return {3: self.string("generated"), 6: self.string("x86_64"),
+        return {3: self.string(self.hostname), 6: self.string(self.arch),
                 12: self.pack("II", len(self.events), self.attr_size) + names}
 
     def data(self, compress=0):

@@ -23,7 +23,7 @@ build_id_of() {
 
 # samples_at BINARY RECORDING [OPTIONS] <ADDRESSES
 samples_at() {
-	python3 "$SUITE/lib/samples_at.py" "$@"
+	python3 -B "$SUITE/lib/samples_at.py" "$@"
 }
 
 # names_in RECORDING [OPTIONS]: a line for each sample, such as "stir<knead<shell". Messages go to messages.txt.
