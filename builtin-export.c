@@ -45,7 +45,7 @@ int cmd_export(int argc, char **argv)
 		OPT_STRING('e', "event", &export.event, "EVENT", "export this event, not the first that was sampled"),
 		OPT_CALLBACK(0, "weight", option_weight, &export.weight, "period|samples",
 			     "what a stack's weight adds up"),
-		OPT_STRING(0, "title", &export.title, "TEXT", "name the profile, in place of the recorded command"),
+		OPT_STRING(0, "title", &export.title, "TEXT", "give the profile this name"),
 		OPT_BOOL(0, "full-names", &export.full_names, "keep parentheses, quotes and arrows in folded stacks"),
 		OPT_INCLUDE(shared.specs),
 		OPT_END,

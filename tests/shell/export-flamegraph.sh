@@ -3,7 +3,7 @@
 . "$(dirname "$0")/lib/common.sh"
 . "$SUITE/lib/stacks.sh"
 
-generate perf.data <<'END'
+recording_of perf.data <<'END'
 {"tid": 1, "comm": "one", "period": 50, "stack": ["main", "parse", "parse", "alloc"]}
 {"tid": 1, "comm": "one", "period": 10, "stack": ["main", "parse"]}
 {"tid": 2, "comm": "<b>two", "period": 30, "stack": ["main", "draw", "alloc"]}

@@ -12,7 +12,7 @@ for options in --inline --no-inline --max-stack=1 --symbols=outer; do
 done
 expect_match folded.txt '^nested;.*run;outer;middle;inner [0-9]+$'
 
-generate names.data <<'END'
+recording_of names.data <<'END'
 {"comm": "two words", "period": 3, "stack": ["f", "g"]}
 {"comm": "two words", "period": 4, "stack": ["f.cold"]}
 {"comm": "two words", "period": 5, "stack": ["f"]}

@@ -31,7 +31,7 @@ expect_match stacks.txt "$frame"
 # llvm-profgen
 "$PERF" script --show-mmap-events -F comm,pid -i perf.data >maps.txt
 expect_match maps.txt 'PERF_RECORD_MMAP2 [0-9]+/[0-9]+: \[0x[0-9a-f]+\(0x[0-9a-f]+\) @ (0x[0-9a-f]+|0) .*\]: r-xp /.*/nested$'
-generate branches.data <<'END'
+recording_of branches.data <<'END'
 {"tid": 7, "branches": [["f", "g", 2]]}
 {"tid": 8, "branches": [["g", "f", 2]]}
 {"tid": 9, "branches": [["f", "f", 1]]}

@@ -3,7 +3,7 @@
 . "$(dirname "$0")/lib/common.sh"
 . "$SUITE/lib/stacks.sh"
 
-generate perf.data <<'END'
+recording_of perf.data <<'END'
 {"comm": "a\u001b[2J", "period": 5, "stack": ["main", "work"], "addr": 4096, "weight": 9, "data_src": 9262072130, "branches": [["work", "main", 4194498], ["main", "work", 1]]}
 {"comm": "a\u001b[2J", "period": 6, "stack": ["main"], "addr": 0, "weight": 0, "data_src": 0, "branches": []}
 END

@@ -7,7 +7,7 @@ needs python3
 
 "$PERF" record -q -e cpu-clock:u -F 4000 --call-graph dwarf,1024 -o real.data sh -c './nested 3 100; ./nested 2 50'
 # Enough samples for many batches, however slowly this machine samples.
-python3 - <<'END' | generate generated.data
+python3 - <<'END' | recording_of generated.data
 import json, random
 random.seed(1)
 for _ in range(30000):

@@ -11,7 +11,7 @@ enum export_weight {
 
 struct export_options {
 	const char *event; /* NULL: the event of the earliest sample */
-	const char *title; /* NULL: the recorded command */
+	const char *title; /* or NULL */
 	enum export_weight weight;
 	bool full_names; /* in folded stacks, which otherwise cut them as stackcollapse-perf does */
 };

@@ -18,6 +18,7 @@ enum function_kind {
 	FUNCTION_USER,
 	FUNCTION_KERNEL,
 	FUNCTION_PROCESS,
+	FUNCTION_NAMELESS,
 };
 
 enum side {
@@ -98,9 +99,11 @@ static void label_site(void *context, const struct session *session, struct site
 			outbuf_string(&graph->key, frame->function);
 		else
 			put_nameless(&graph->key, session, site);
-		vector_push(labels, function_label(graph, site_is_kernel(site) ? FUNCTION_KERNEL : FUNCTION_USER,
-						   frame != graph->frames.items,
-						   site->binary ? session_binary_path(session, site->binary) : ""));
+		enum function_kind kind = site_is_kernel(site) ? FUNCTION_KERNEL
+					  : frame->function    ? FUNCTION_USER
+							       : FUNCTION_NAMELESS;
+		const char *binary = site->binary ? session_binary_path(session, site->binary) : "";
+		vector_push(labels, function_label(graph, kind, frame != graph->frames.items, binary));
 	}
 }
 
@@ -174,21 +177,37 @@ static void write_names(const struct flamegraph *graph, struct export_output *ou
 	outbuf_char(&output->text, '}');
 }
 
+static const char *busiest_comm(const struct selection *selection)
+{
+	CLEANUP(intmap_deinit) struct intmap samples = { 0 };
+	const char *busiest = "";
+	uint64_t most = 0;
+	vector_for_each(entry, &selection->entries) {
+		const char *comm = selection_context(selection, *entry)->comm;
+		uint64_t count = intmap_put(&samples, (uintptr_t)comm)->number += (*entry)->samples;
+		busiest = count > most ? comm : busiest;
+		most = MAX(most, count);
+	}
+	return busiest;
+}
+
 static void write_captions(const struct selection *before, const struct selection *after,
 			   const struct export_options *options, struct outbuf *out)
 {
 	const struct recording *recording = after->profile->session->recording;
 	auto_free char *title =
-		before && !options->title
-			? xasprintf("%s → %s", before->profile->session->recording->path, recording->path)
-			: export_title(recording, options);
+		before ? xasprintf("%s → %s", before->profile->session->recording->path, recording->path)
+		       : xstrdup(busiest_comm(after));
+	auto_free char *command = export_title(recording, &(struct export_options){ 0 });
 	CLEANUP(outbuf_deinit) struct outbuf subtitle = { 0 };
 	if (before)
 		outbuf_printf(&subtitle, "%" PRIu64 " → ", before->samples);
 	outbuf_printf(&subtitle, "%" PRIu64 " samples of %s", after->samples, after->event->name);
 	if (recording->hostname)
 		outbuf_printf(&subtitle, " on %s", recording->hostname);
-	json_member(out, "{", "title", title);
+	if (!before)
+		outbuf_printf(&subtitle, " · %s", command);
+	json_member(out, "{", "title", options->title ?: title);
 	json_member(out, ",", "subtitle", outbuf_cstring(&subtitle));
 	json_member(out, ",", "unit",
 		    !after->by_period		   ? "samples"

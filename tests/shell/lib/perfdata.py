@@ -59,12 +59,15 @@ class Recording:
     def deferred_chain(self, time, pid, cookie, chain):
         self.side_band(22, self.pack(f"QQ{len(chain)}Q", cookie, len(chain), *chain), pid, pid, time)
 
-    def sample(self, time, pid, ip, chain=(), tid=None, cpu=0, period=1, event=0, mode=USER, counters=()):
+    def sample(self, time, pid, ip, chain=(), tid=None, cpu=0, period=1, event=0, mode=USER, counters=(), addr=0, tail=()):
+        """`tail` has the words of any fields that follow the call chain."""
         values = [word for index, value in enumerate(counters) for word in (value, index + 1)]
         self.add(9, self.only((IP, self.pack("Q", ip)), (TID, self.pack("ii", pid, tid or pid)), (TIME, self.pack("Q", time)),
-                              (ID, self.pack("Q", event + 1)), (CPU, self.pack("II", cpu, 0)), (PERIOD, self.pack("Q", period)),
+                              (ADDR, self.pack("Q", addr)), (ID, self.pack("Q", event + 1)),
+                              (CPU, self.pack("II", cpu, 0)), (PERIOD, self.pack("Q", period)),
                               (READ, self.pack(f"Q{len(values)}Q", len(counters), *values)),
-                              (CALLCHAIN, self.pack(f"Q{len(chain)}Q", len(chain), *chain))), mode)
+                              (CALLCHAIN, self.pack(f"Q{len(chain)}Q", len(chain), *chain)))
+                 + self.pack(f"{len(tail)}Q", *tail), mode)
 
     def end_round(self):
         self.add(68)

@@ -26,8 +26,8 @@ collapse() {
 		END { for (stack in weight) printf "%s %.0f\n", stack, weight[stack] }' | LC_ALL=C sort
 }
 
-# generate FILE: writes the recording that lib/generated_samples.py makes of the lines on standard input.
-generate() {
+# recording_of FILE: writes the recording that lib/generated_samples.py makes of the lines on standard input.
+recording_of() {
 	needs python3
-	python3 "$SUITE/lib/generated_samples.py" "$@"
+	python3 -B "$SUITE/lib/generated_samples.py" "$@"
 }

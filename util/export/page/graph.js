@@ -12,6 +12,7 @@ const Palette = {
   plain(kind, inlined, variety) {
     const dark = darkScheme.matches;
     if (kind === Kind.PROCESS) return dark ? 'hsl(260 7% 29%)' : 'hsl(35 13% 85%)';
+    if (kind === Kind.NAMELESS) return dark ? 'hsl(30 14% 33%)' : 'hsl(32 32% 78%)';
     const hue = kind === Kind.KERNEL ? 178 + 36 * variety : 12 + 32 * variety;
     const saturation = kind === Kind.KERNEL ? 52 : 90;
     if (dark) return inlined ? `hsl(${hue} ${saturation * 0.45}% 27%)` : `hsl(${hue} ${saturation * 0.72}% 38%)`;
@@ -159,13 +160,16 @@ class Graph {
     return Palette.change((after - before) / (Math.max(before, after) || 1));
   }
 
-  // The whole name if it fits, then the name without template arguments, then as much of that as fits.
+  // The longest that fits of: the name, the name without template arguments, and its last part.
   label(fn, width) {
     const name = this.model.name(fn);
     if (this.fitting(name, width) === name.length) return name;
     const short = this.look(fn).short ??= withoutTemplateArguments(name);
     if (this.fitting(short, width) === short.length) return short;
-    return `${short.slice(0, this.fitting(short, width - 9))}…`;
+    const last = short.replace(/^.*::(?=[^:]+$)(?!operator\(\))/, '').replace(/(?<=.)<…>$/, '');
+    if (this.fitting(last, width) === last.length) return last;
+    const length = this.fitting(last, width - 9);
+    return length > 1 ? `${last.slice(0, length)}…` : '';
   }
 
   fitting(text, width) {

@@ -3,7 +3,7 @@
 // The file holds a call tree in preorder, as columns, and rows that give a node and a thread
 // their weight. Everything else is derived in one pass over the nodes, or when it is first drawn.
 
-const Kind = { USER: 0, KERNEL: 1, PROCESS: 2 };
+const Kind = { USER: 0, KERNEL: 1, PROCESS: 2, NAMELESS: 3 };
 const ROOT = -1;
 
 // One profile's weights for the chosen threads.

@@ -90,6 +90,7 @@ class FunctionTable {
         cell.style.setProperty('--share', percent(content));
       } else {
         cell.title = className === 'binary' ? this.model.binary(fn) : content;
+        if (className === 'name' && content.length > 100) cell.textContent = withoutTemplateArguments(content);
         if (className === 'name' && this.model.inlined(fn)) cell.append(element('small', 'inlined'));
       }
     }
@@ -109,7 +110,7 @@ class Page {
     Object.assign(this.state, Object.fromEntries(new URLSearchParams(location.hash.slice(1))));
 
     document.title = $('title').textContent = data.title;
-    $('subtitle').textContent = data.subtitle;
+    $('subtitle').textContent = $('subtitle').title = data.subtitle;
     $('side').hidden = !this.model.differential;
     this.listThreads();
     this.drawLegend();
@@ -146,6 +147,7 @@ class Page {
         user: Palette.plain(Kind.USER, false, 0.5),
         inlined: Palette.plain(Kind.USER, true, 0.5),
         kernel: Palette.plain(Kind.KERNEL, false, 0.5),
+        'no symbol': Palette.plain(Kind.NAMELESS, false, 0.5),
       };
     $('legend').replaceChildren(...Object.entries(keys).map(([label, colour]) => {
       const key = element('span', label), swatch = element('i', '');
