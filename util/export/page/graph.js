@@ -103,10 +103,18 @@ class Graph {
       const y = frame.depth * ROW - top;
       deepest = Math.max(deepest, frame.depth);
       if (y > -ROW && y < height) this.drawFrame(frame, y);
+      let crowd = null; // neighbours that are each too narrow to see, and together may not be
       for (const child of frame.children(this.model)) {
-        const visible = child.start < this.span[1] && child.start + child.weight > this.span[0];
-        if (visible && child.weight * this.scale >= NARROWEST) pending.push(child);
+        if (child.start >= this.span[1] || child.start + child.weight <= this.span[0]) continue;
+        if (child.weight * this.scale < NARROWEST) {
+          (crowd ??= { start: child.start, weight: 0 }).weight += child.weight;
+        } else {
+          pending.push(child);
+          if (crowd) this.drawCrowd(crowd, y + ROW);
+          crowd = null;
+        }
       }
+      if (crowd) this.drawCrowd(crowd, y + ROW);
     }
     extent.style.height = `${(deepest + 2) * ROW}px`;
   }
@@ -120,6 +128,12 @@ class Graph {
     context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     context.clearRect(0, 0, width, height);
     context.textBaseline = 'middle';
+  }
+
+  drawCrowd({ start, weight }, y) {
+    this.context.globalAlpha = 0.16;
+    this.context.fillStyle = Palette.text();
+    this.context.fillRect((start - this.span[0]) * this.scale, y, weight * this.scale, ROW - 1);
   }
 
   drawFrame(frame, y) {
