@@ -61,7 +61,7 @@ static void parse_arguments(struct annotate_command *command, int argc, char **a
 		OPT_BOOL(0, "inline", &command->session.inlines, "label the code of inlined functions (default)"),
 		OPT_BOOL(0, "source", &source, "show source lines among the instructions (default)"),
 		OPT_BOOL('l', "print-line", &view->hot_lines, "list the costliest source lines first"),
-		OPT_BOOL('P', "full-paths", &view->full_paths, "show whole paths of source files"),
+		OPT_BOOL('P', "full-paths", &view->full_paths, "show whole paths of source files, and whole names"),
 		OPT_STRING(0, "prefix", &view->sources.prefix, "DIR", "look for source files under DIR"),
 		OPT_INT(0, "prefix-strip", &view->sources.strip, "N",
 			"with --prefix, drop N folders from their paths first"),

@@ -84,6 +84,7 @@ static void parse_arguments(struct settings *settings, int argc, char **argv)
 		OPT_UNSUPPORTED(0, "show-kernel-path", NULL),
 		OPT_UNSUPPORTED(0, "show-round-events", "use -D"),
 		OPT_UNSUPPORTED(0, "xed", "use -F +disasm"),
+		OPT_QUIET("give no warnings or advice"),
 		OPT_INCLUDE(shared.specs),
 		OPT_END,
 	};

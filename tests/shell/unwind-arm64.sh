@@ -12,16 +12,30 @@ build() {
 # Runs a shape, and writes what it saw as three recordings: dwarf.data, short.data and fp.data.
 run() {
 	qemu-aarch64 -cpu max ./program "$1" >snapshots
-	generate <<'END'
-import os, struct
+	generate snapshots <<'END'
+import os, struct, sys
 from perfdata import *
 
-data = open("snapshots", "rb").read()
+data = open(sys.argv[1], "rb").read()
 LR, SP, PC = 30, 31, 32
+REGS_USER, STACK_USER = 1 << 12, 1 << 13
+
+class Arm64Recording(Recording):
+    def attr(self):
+        return super().attr()[:80] + self.pack("Q", self.register_mask) + bytes(self.attr_size - 88)
+
+    def features(self):
+        return {**super().features(), 6: self.string("aarch64")}
+
+    def add_user_state(self, registers, stack):
+        """Appends it to the last sample."""
+        body = self.records.pop()[8:] + self.pack(f"Q{len(registers)}Q", 2, *registers)
+        self.add(9, body + self.only((STACK_USER, self.pack("Q", len(stack)) + stack + self.pack("Q", len(stack)))), USER)
 
 def write(path, register_numbers, copy_size, with_chain):
     fields = IP | TID | TIME | PERIOD | CALLCHAIN | REGS_USER | (STACK_USER if copy_size else 0)
-    recording = Recording(fields, arch="aarch64", user_registers=sum(1 << n for n in register_numbers))
+    recording = Arm64Recording(fields)
+    recording.register_mask = sum(1 << n for n in register_numbers)
     recording.mmap(1, 7, 0x400000, os.path.getsize("program"), "/program")
     at = 0
     while at + 272 <= len(data):
@@ -32,8 +46,8 @@ def write(path, register_numbers, copy_size, with_chain):
         while 0 <= record - registers[SP] <= len(stack) - 16 and len(chain) < 127:
             record, address = struct.unpack_from("<2Q", stack, record - registers[SP])
             chain.append(address & (2**48 - 1))
-        recording.sample(2 + at, 7, registers[PC], chain if with_chain else (),
-                         registers=[registers[n] for n in register_numbers], stack=stack[:copy_size])
+        recording.sample(2 + at, 7, registers[PC], chain if with_chain else ())
+        recording.add_user_state([registers[n] for n in register_numbers], stack[:copy_size])
     recording.write(path)
 
 write("dwarf.data", range(33), 32768, False)

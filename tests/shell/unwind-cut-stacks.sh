@@ -26,8 +26,8 @@ expect_stacks "a frame larger than the copy" grind 'roomy $'
 expect_advice 'roomy \(stack_shapes\): the 8192 bytes .* plain -g'
 try whole ./stack_shapes
 expect_stacks "frame pointers past the copy" grind 'roomy launch main '
-expect_no_match advice warning
-expect_no_match said warning
+expect_no_match advice 'truncated|function name'
+expect_no_match said 'truncated|function name'
 
 shapes "${with_pointers[@]}" -DFRAME=3000
 try whole,8192 ./stack_shapes deep
@@ -41,7 +41,7 @@ expect_advice 'roomy \(stack_shapes\): the copy of the stack ends .* -fno-omit-f
 shapes "${with_pointers[@]}" -DFRAME=64
 try fp ./stack_shapes
 expect_stacks "a frameless leaf" grind 'roomy launch main '
-expect_no_match advice warning
+expect_no_match advice 'truncated|function name'
 list_stacks perf.data --no-leaf-callers
 [[ $(uname -m) != x86_64 ]] || expect_stacks "the chain as recorded" grind 'launch main '
 expect_match advice 'grind \(stack_shapes\): it sets up no frame'

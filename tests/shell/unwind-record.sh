@@ -36,7 +36,7 @@ expect_deep "a pipe" piped.data
 mkfifo go
 sh -c 'read -r _ <go; exec ./stack_shapes deep' &
 waiting=$!
-record_user -g -p "$waiting" sh -c 'echo >go; while [ -e /proc/$0/exe ]; do sleep 0.1; done' "$waiting"
+record_user -g -p "$waiting" sh -c "echo >go; while [ -e /proc/$waiting/exe ]; do sleep 0.1; done"
 expect_deep "attaching" perf.data
 
 # Small buffers mean small copies, never a refusal.

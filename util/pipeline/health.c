@@ -212,8 +212,7 @@ static void write_cause_and_fix(struct outbuf *out, const struct fault *fault)
 			"Rebuild it with -fno-omit-frame-pointer, or record with --call-graph "
 			"whole,65528.",
 		[CAUSE_UNREADABLE] =
-			"the kernel could not read the stack beyond it, or its unwind table is wrong.\n  A "
-			"larger copy will not help; with frame pointers, --call-graph fp may.",
+			"the kernel's copy of the stack stops early there, as it does at a large buffer that is still untouched.\n  Record with plain -g and build with -fno-omit-frame-pointer: the stack then goes on past the copy.",
 		[CAUSE_NO_TABLE] = "it has neither an unwind table nor a frame pointer.\n  Rebuild it with "
 				   "-fasynchronous-unwind-tables, or have its JIT keep frame pointers.",
 		[CAUSE_NO_BINARY] =

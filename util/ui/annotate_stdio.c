@@ -4,9 +4,11 @@
 
 #include "util/base/text.h"
 #include "util/cli/terminal.h"
+#include "util/ui/shorten.h"
 
 enum {
 	MNEMONIC_WIDTH = 7,
+	LONGEST_NAME = 72,
 	LONGEST_SOURCE_LINE = 200,
 	RAW_BYTES_WIDTH = 3 * 8,
 };
@@ -84,12 +86,44 @@ static void write_location(struct pen *pen, const char *file, uint32_t line)
 	outbuf_unsigned(pen->out, line, 0);
 }
 
+static int count_characters(const char *text)
+{
+	int count = 0;
+	for (; *text; text++)
+		count += (*text & 0xc0) != 0x80;
+	return count;
+}
+
+static void write_name(struct pen *pen, const char *name, size_t length)
+{
+	if (length <= LONGEST_NAME || pen->view->full_paths) {
+		outbuf_text_n(pen->out, name, length);
+		return;
+	}
+	auto_free char *whole = xstrndup(name, length);
+	CLEANUP(outbuf_deinit) struct outbuf shorter = { 0 };
+	shorten_name(whole, LONGEST_NAME, &(struct shortener){ count_characters, "…" }, &shorter);
+	outbuf_text(pen->out, outbuf_cstring(&shorter));
+}
+
+static void write_operands(struct pen *pen, const char *operands)
+{
+	const char *name = strchr(operands, '<');
+	outbuf_text_n(pen->out, operands, name ? (size_t)(++name - operands) : strlen(operands));
+	if (name) {
+		write_name(pen, name, strlen(name) - 1);
+		outbuf_char(pen->out, '>');
+	}
+}
+
 static void write_instance(struct pen *pen, uint32_t index)
 {
 	const struct inline_instance *instance = &pen->annotation->instances.items[index];
 	set_style(pen, instance_style(index));
-	outbuf_text(pen->out, instance->function);
-	if (index) {
+	if (!index) {
+		outbuf_text(pen->out, instance->function);
+	} else {
+		write_name(pen, instance->function, strlen(instance->function));
 		set_style(pen, ANNOTATE_DIM);
 		outbuf_string(pen->out, instance->call_file ? " (inlined at " : " (inlined");
 		if (instance->call_file)
@@ -167,6 +201,17 @@ static void write_nesting(struct pen *pen, uint32_t instance, uint32_t depth)
 	}
 }
 
+static void write_bytes(struct outbuf *out, struct span bytes)
+{
+	size_t start = out->size;
+	for (size_t i = 0; i < bytes.size; i++) {
+		outbuf_hex_zeroes(out, bytes.data[i], 2);
+		if (3 * bytes.size <= RAW_BYTES_WIDTH)
+			outbuf_char(out, ' ');
+	}
+	outbuf_pad(out, start, -RAW_BYTES_WIDTH);
+}
+
 static void write_instruction(struct pen *pen, uint32_t index, uint32_t depth)
 {
 	const struct annotated_instruction *instruction = &pen->annotation->instructions.items[index];
@@ -175,15 +220,8 @@ static void write_instruction(struct pen *pen, uint32_t index, uint32_t depth)
 	outbuf_string(out, " :  ");
 	outbuf_hex(out, instruction->address, address_width(pen->annotation));
 	outbuf_string(out, ": ");
-	if (pen->view->raw_bytes) {
-		for (size_t i = 0; i < instruction->bytes.size; i++) {
-			outbuf_hex_zeroes(out, instruction->bytes.data[i], 2);
-			outbuf_repeat(out, ' ', 3 * instruction->bytes.size <= RAW_BYTES_WIDTH);
-		}
-		outbuf_repeat(out, ' ',
-			      RAW_BYTES_WIDTH - (3 * instruction->bytes.size <= RAW_BYTES_WIDTH ? 3 : 2) *
-							(ptrdiff_t)instruction->bytes.size);
-	}
+	if (pen->view->raw_bytes)
+		write_bytes(out, instruction->bytes);
 	write_arrows(pen, index);
 	outbuf_char(out, ' ');
 	write_nesting(pen, instruction->instance, depth);
@@ -192,7 +230,7 @@ static void write_instruction(struct pen *pen, uint32_t index, uint32_t depth)
 	if (*instruction->operands) {
 		outbuf_pad(out, start, -MNEMONIC_WIDTH);
 		outbuf_char(out, ' ');
-		outbuf_text(out, instruction->operands);
+		write_operands(pen, instruction->operands);
 	}
 }
 

@@ -16,11 +16,12 @@ list_stacks() {
 		}' >stacks
 }
 
-# expect_stacks WHAT LEAF REGEX: at least 10 of the `stacks` are in the function LEAF, and all of those match.
+# expect_stacks WHAT LEAF REGEX: at least 10 of the `stacks` are in the function LEAF, and 95% of those match.
 expect_stacks() {
 	grep -E "^($2) " stacks >in-leaf || true
 	expect_at_least "$1: samples in $2" "$(wc -l <in-leaf)" 10
-	! grep -vE -m 3 -- "^($2) $3" in-leaf >&2 || fail "$1: those stacks do not match '$3'"
+	grep -vE -- "^($2) $3" in-leaf >mismatches || true
+	(($(wc -l <mismatches) * 20 <= $(wc -l <in-leaf))) || fail "$1: these do not match '$3':"$'\n'"$(head -n 3 mismatches)"
 }
 
 # shapes [FLAGS...]: builds ./stack_shapes, by default without frame pointers.

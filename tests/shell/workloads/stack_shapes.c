@@ -30,7 +30,9 @@ static KEEP void grind(const volatile char *byte)
 static KEEP void roomy(void)
 {
 	volatile char room[FRAME];
-	room[0] = 1;
+	/* The kernel's copy of the stack would end at a page that was never touched. */
+	for (size_t i = 0; i < FRAME; i += 1024)
+		room[i] = 1;
 	grind(room);
 	sink++;
 }

@@ -15,7 +15,7 @@ extern void *__libc_stack_end;
 
 /* Like the kernel's, this trampoline has no unwind table. */
 void trampoline(void);
-__asm__(".text; nop; .type trampoline, %function; trampoline: mov x8, #139; svc #0; .size trampoline, 8");
+__asm__(".text; nop; .globl trampoline; .type trampoline, %function; trampoline: mov x8, #139; svc #0; .size trampoline, 8");
 
 /* Link with --wrap=sigaction. */
 int __wrap_sigaction(int number, const struct sigaction *action, struct sigaction *old)
@@ -36,7 +36,9 @@ static void snapshot(int number, siginfo_t *information, void *context)
 {
 	const mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
 	uint64_t size = (uintptr_t)__libc_stack_end - machine->sp;
-	put(machine->regs, 33 * sizeof(uint64_t));
+	put(machine->regs, sizeof(machine->regs));
+	put(&machine->sp, sizeof(machine->sp));
+	put(&machine->pc, sizeof(machine->pc));
 	put(&size, sizeof(size));
 	put((void *)machine->sp, size);
 }
