@@ -1,9 +1,7 @@
-#!/bin/bash
+#!/usr/bin/env bash
 # trace gives 32-bit tasks their own system calls
-# shellcheck source=lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
-# shellcheck source=lib/trace.sh
-. "$SUITE/lib/trace.sh"
+. "$(dirname "$0")/lib/trace.sh"
 needs_bpf
 needs cc
 [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"

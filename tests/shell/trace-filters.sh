@@ -1,9 +1,7 @@
-#!/bin/bash
+#!/usr/bin/env bash
 # trace selects by name, outcome, duration, path and count
-# shellcheck source=lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
-# shellcheck source=lib/trace.sh
-. "$SUITE/lib/trace.sh"
+. "$(dirname "$0")/lib/trace.sh"
 needs_bpf
 
 # names OPTIONS...: the calls that a small script is seen to make, once each.

@@ -1,9 +1,7 @@
-#!/bin/bash
+#!/usr/bin/env bash
 # trace -i reads our recordings and upstream's
-# shellcheck source=lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
-# shellcheck source=lib/trace.sh
-. "$SUITE/lib/trace.sh"
+. "$(dirname "$0")/lib/trace.sh"
 needs_bpf
 workload trace-tasks.c -pthread
 

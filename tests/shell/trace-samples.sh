@@ -1,9 +1,7 @@
-#!/bin/bash
+#!/usr/bin/env bash
 # trace shows tracepoints, faults and stacks, from threads of its own
-# shellcheck source=lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
-# shellcheck source=lib/trace.sh
-. "$SUITE/lib/trace.sh"
+. "$(dirname "$0")/lib/trace.sh"
 needs_bpf
 workload trace-tasks.c -pthread -O1 -fno-omit-frame-pointer
 

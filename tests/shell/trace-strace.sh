@@ -1,9 +1,7 @@
-#!/bin/bash
+#!/usr/bin/env bash
 # trace sees the calls, paths, descriptors and results that strace sees
-# shellcheck source=lib/common.sh
 . "$(dirname "$0")/lib/common.sh"
-# shellcheck source=lib/trace.sh
-. "$SUITE/lib/trace.sh"
+. "$(dirname "$0")/lib/trace.sh"
 needs_bpf
 needs strace python3 git tar make
 strace -o /dev/null true || skip "strace cannot trace here"

@@ -187,6 +187,9 @@ static struct error *open_recorder(struct live_trace *trace, struct trace_stage 
 	if (options->call_graph)
 		TRY(error_wrap(option_call_graph(&wishes.sampling.call_graph, options->call_graph, false),
 			       "--call-graph"));
+	/* Every stack that is taken is shown, so there is nothing to gain by unwinding before the pipeline. */
+	if (wishes.sampling.call_graph.mode == CALL_GRAPH_WHOLE)
+		wishes.sampling.call_graph.mode = CALL_GRAPH_DWARF;
 	struct error *error = choose_events(trace, &wishes.events);
 	if (error) {
 		event_list_deinit(&wishes.events);

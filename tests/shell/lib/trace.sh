@@ -33,3 +33,20 @@ wait_until() {
 		sleep 0.02
 	done
 }
+
+# add_getname_probe ARGUMENT: at the line of getname_flags that stores uptr, in place of the test's earlier one.
+add_getname_probe() {
+	if [[ ! ${getname_line-} ]]; then
+		[[ ! $("$PERF" probe -l 'probe:vfs_getname*' 2>/dev/null) ]] || skip "a vfs_getname probe exists already"
+		getname_line=$("$PERF" probe -L getname_flags | awk '/result->uptr = filename;/ && $1 ~ /^[0-9]+$/ { print $1 }') ||
+			true
+		[[ $getname_line ]] || skip "needs the kernel's debug data and its source"
+		on_exit remove_getname_probe
+	fi
+	remove_getname_probe
+	"$PERF" probe -q "vfs_getname=getname_flags:$getname_line pathname=$1" 2>/dev/null
+}
+
+remove_getname_probe() {
+	"$PERF" probe -q -d 'probe:vfs_getname*' &>/dev/null || true
+}

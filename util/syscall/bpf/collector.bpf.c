@@ -112,7 +112,8 @@ static __always_inline struct thread *find_or_adopt(uint64_t task)
 {
 	struct thread *thread = find_thread(task);
 
-	if (thread || (config.one_command && shared.command_found) || !adopt(task, 0))
+	/* Until the tracer says that it runs, `wanted` may be incomplete. */
+	if (thread || !shared.running || (config.one_command && shared.command_found) || !adopt(task, 0))
 		return thread;
 	return find_thread(task);
 }
