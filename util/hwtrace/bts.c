@@ -23,9 +23,10 @@ bool bts_is_sample_form(const struct event_attr *attr)
 	       !attr->freq && attr->sample_period == 1 && attr->sample_type & PERF_SAMPLE_ADDR;
 }
 
-static struct step bts_step(const struct trace_context *context, uint64_t previous_target, uint64_t from, uint64_t to)
+static inline void bts_step(struct step *step, const struct trace_context *context, uint64_t previous_target,
+			    uint64_t from, uint64_t to)
 {
-	return (struct step){
+	*step = (struct step){
 		.from = from,
 		.to = to,
 		.context = context,
@@ -57,8 +58,10 @@ static void bts_classify(struct step *step, struct instruction_cache *cache, str
 	}
 }
 
-static void classify(struct bts_decoder *bts, struct step *step, step_vector *steps)
+/* Reports missing code once for each stretch that a mapping is run. */
+static void classify_last(struct bts_decoder *bts, step_vector *steps)
 {
+	struct step *step = vector_last(steps);
 	struct span code = traced_thread_code(bts->thread, step->from);
 	bts_classify(step, &bts->instructions, code);
 	const struct mapping *missing = code.size ? NULL : context_mapping(step->context, step->from);
@@ -78,11 +81,11 @@ static void decode_record(struct bts_decoder *bts, uint64_t from, uint64_t to, s
 		if (from_user && (!to || address_is_kernel(bts->code.arch, to)))
 			traced_thread_leave(thread, from);
 	}
-	struct step step = bts_step(thread->context, bts->previous_target, from, to);
+	vector_reserve(steps, steps->count + 1);
+	bts_step(&steps->items[steps->count++], thread->context, bts->previous_target, from, to);
 	bts->previous_target = to;
 	if (bts->classify && from)
-		classify(bts, &step, steps);
-	vector_push(steps, step);
+		classify_last(bts, steps);
 }
 
 static bool bts_run(struct decoder *decoder, step_vector *steps, size_t wanted)
@@ -123,6 +126,18 @@ struct decoder *bts_decoder_new(const struct trace_setting *setting, const struc
 	return &bts->decoder;
 }
 
+struct trace_fragment bts_take_slice(const struct trace_setting *setting, struct trace_fragment *rest, size_t records)
+{
+	CLEANUP(code_reader_deinit) struct code_reader code = { setting->machine, setting->arch, rest };
+	struct trace_fragment slice = *rest;
+	/* Which side of an execve a branch is on shows only in those before it. */
+	if (!code_reader_thread(&code, rest->tid, rest->cpu)->after_exec)
+		slice.data.size = MIN(rest->data.size, records * sizeof(struct bts_record));
+	rest->data = (struct span){ rest->data.data + slice.data.size, rest->data.size - slice.data.size };
+	slice.truncated &= !rest->data.size;
+	return slice;
+}
+
 struct step bts_samples_step(struct bts_samples *samples, const struct sample *sample, uint64_t moment)
 {
 	struct trace_context *context = &samples->context;
@@ -136,7 +151,8 @@ struct step bts_samples_step(struct bts_samples *samples, const struct sample *s
 	context->cpu = sample->cpu;
 
 	struct intmap_entry *target = intmap_put(&samples->targets, (uint32_t)sample->tid);
-	struct step step = bts_step(context, target->number, sample->ip, sample->addr);
+	struct step step;
+	bts_step(&step, context, target->number, sample->ip, sample->addr);
 	target->number = sample->addr;
 	if (step.from)
 		bts_classify(&step, &samples->instructions, context_code(context, step.from));

@@ -7,6 +7,12 @@
 /* For the AUX form. */
 struct decoder *bts_decoder_new(const struct trace_setting *setting, const struct trace_fragment *fragment);
 
+/*
+ * Takes a piece off the front of the fragment that decodes to the same branches on its own, though not to the same
+ * runs of instructions.
+ */
+struct trace_fragment bts_take_slice(const struct trace_setting *setting, struct trace_fragment *rest, size_t records);
+
 /* Whether the event's samples are the other form: the kernel makes one for each record of the store. */
 bool bts_is_sample_form(const struct event_attr *attr);
 

@@ -67,7 +67,7 @@ static void resume(struct call_stack *stack, const struct trace_context *context
 	if (target == stack->left_at || (!stack->frames.count && !stack->left_at))
 		return;
 	struct place place = place_of(context, target);
-	if (place.function && stack->left_at && stack->left_by != EFFECT_RETURN && !place.is_entry &&
+	if (place.function && stack->left_at && stack->left_by != EFFECT_RETURN &&
 	    place_of(context, stack->left_at - 1).function == place.function)
 		return;
 	if (pop_to_address(stack, target) || !place.function)

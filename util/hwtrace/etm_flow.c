@@ -36,11 +36,13 @@ void etm_flow_date(struct etm_flow *flow, step_vector *steps)
 	flow->undated.count = 0;
 }
 
-static inline void emit(struct etm_flow *flow, const struct step *step, step_vector *steps)
+static inline struct step *emit(struct etm_flow *flow, const struct step *step, step_vector *steps)
 {
 	if (flow->unit->timestamps)
 		vector_push(&flow->undated, steps->count);
-	vector_push(steps, *step);
+	vector_reserve(steps, steps->count + 1);
+	steps->items[steps->count] = *step;
+	return &steps->items[steps->count++];
 }
 
 /* Tracing stopped. What came before belongs to the last timestamp, as the next may be a long time away. */
@@ -109,65 +111,62 @@ static bool follows_system_call(const struct trace_context *context, uint64_t ad
 	return code.size >= 4 && (*(const unaligned_u32 *)code.data & A64_SVC_MASK) == A64_SVC;
 }
 
-static void complete_branch(struct etm_flow *flow, uint64_t target, step_vector *steps)
+static inline void complete_branch(struct etm_flow *flow, uint64_t target, step_vector *steps)
 {
-	struct step *open = &flow->open;
-	open->to = target;
-	if (unlikely(open->flags == (BRANCH_TAKEN | BRANCH_RETURN | BRANCH_INTERRUPT)) &&
+	struct step *step = emit(flow, &flow->open, steps);
+	step->to = target;
+	if (unlikely(step->flags == (BRANCH_TAKEN | BRANCH_RETURN | BRANCH_INTERRUPT)) &&
 	    follows_system_call(flow->thread->context, target))
-		open->flags = BRANCH_TAKEN | BRANCH_RETURN | BRANCH_SYSCALL;
-	emit(flow, open, steps);
+		step->flags = BRANCH_TAKEN | BRANCH_RETURN | BRANCH_SYSCALL;
 }
 
-/* Ends the open run at a range that starts at `start`. Gives true if that range carries the run on instead. */
-static bool reach(struct etm_flow *flow, const struct step *range, uint64_t start, step_vector *steps)
+/* Ends the open run where the range starts. Gives true if the range carries the run on instead. */
+static inline bool reach(struct etm_flow *flow, const ocsd_generic_trace_elem *range, enum instruction_set isa,
+			 step_vector *steps)
 {
-	struct step *open = &flow->open;
+	const struct step *open = &flow->open;
+	const struct trace_context *context = flow->thread->context;
 	if (likely(flow->running)) {
 		if (open->flags) {
-			complete_branch(flow, start, steps);
+			complete_branch(flow, range->st_addr, steps);
 			return false;
 		}
-		if (start == open->from + open->size) {
-			if (open->context == range->context && open->isa == range->isa &&
-			    open->instructions + range->instructions <= STEP_MOST_INSTRUCTIONS)
+		if (range->st_addr == open->from + open->size) {
+			if (open->context == context && open->isa == isa &&
+			    open->instructions + range->num_instr_range <= STEP_MOST_INSTRUCTIONS)
 				return true;
 			emit(flow, open, steps);
 			return false;
 		}
 		end_run(flow, true, steps);
 	}
-	struct step begin = { .to = start, .context = range->context, .flags = BRANCH_TAKEN | BRANCH_TRACE_BEGIN };
+	struct step begin = { .to = range->st_addr, .context = context, .flags = BRANCH_TAKEN | BRANCH_TRACE_BEGIN };
 	emit(flow, &begin, steps);
 	flow->running = true;
 	flow->lost = false;
 	return false;
 }
 
-static void apply_range(struct etm_flow *flow, const ocsd_generic_trace_elem *element, step_vector *steps)
+static void apply_range(struct etm_flow *flow, const ocsd_generic_trace_elem *range, step_vector *steps)
 {
-	uint64_t length = element->en_addr - element->st_addr;
-	if (!element->num_instr_range)
+	uint64_t length = range->en_addr - range->st_addr;
+	unsigned size = range->last_instr_sz;
+	if (!range->num_instr_range)
 		return;
-	if (unlikely(length >= STEP_MOST_BYTES || length < element->last_instr_sz ||
-		     element->num_instr_range > STEP_MOST_INSTRUCTIONS)) {
-		etm_flow_break(flow, PROBLEM_BAD_PACKET, element->st_addr, steps);
+	if (unlikely(length >= STEP_MOST_BYTES || length < size || range->num_instr_range > STEP_MOST_INSTRUCTIONS)) {
+		etm_flow_break(flow, PROBLEM_BAD_PACKET, range->st_addr, steps);
 		return;
 	}
-	struct step range = {
-		.from = element->en_addr - element->last_instr_sz,
-		.context = flow->thread->context,
-		.lead = length - element->last_instr_sz,
-		.size = element->last_instr_sz,
-		.isa = element->isa == ocsd_isa_thumb2 ? ISA_THUMB : ISA_FIXED,
-		.instructions = element->num_instr_range,
-	};
-	describe_branch(&range, element);
-	if (reach(flow, &range, element->st_addr, steps)) {
-		range.lead += flow->open.lead + flow->open.size;
-		range.instructions += flow->open.instructions;
-	}
-	flow->open = range;
+	enum instruction_set isa = range->isa == ocsd_isa_thumb2 ? ISA_THUMB : ISA_FIXED;
+	struct step *open = &flow->open;
+	bool carries_on = reach(flow, range, isa, steps);
+	open->lead = length - size + (carries_on ? open->lead + open->size : 0);
+	open->instructions = range->num_instr_range + (carries_on ? open->instructions : 0);
+	open->from = range->en_addr - size;
+	open->context = flow->thread->context;
+	open->size = size;
+	open->isa = isa;
+	describe_branch(open, range);
 }
 
 static void apply_exception(struct etm_flow *flow, const ocsd_generic_trace_elem *exception, step_vector *steps)

@@ -109,6 +109,21 @@ static struct ring_cuts cuts_of_ring(const cut_vector *cuts, uint64_t ring)
 	return (struct ring_cuts){ ring, first < end ? cuts->items + first : NULL, end - first };
 }
 
+static void order_by_time(const fragment_vector *by_ring, fragment_vector *fragments)
+{
+	auto_vector VECTOR(struct sort_item) order = { 0 };
+	uint64_t time = 0;
+	vector_for_each(fragment, by_ring) {
+		/* Whatever the times say, a ring keeps its order. */
+		bool follows = fragment > by_ring->items && fragment[-1].ring == fragment->ring;
+		time = follows ? MAX(time, fragment->time) : fragment->time;
+		vector_push(&order, (struct sort_item){ .key = time, .pointer = fragment });
+	}
+	sort_by_key(order.items, order.count);
+	vector_for_each(item, &order)
+		vector_push(fragments, *(const struct trace_fragment *)item->pointer);
+}
+
 void fragment_cutter_cut(struct fragment_cutter *cutter, fragment_vector *fragments)
 {
 	if (!cutter->buffers.count)
@@ -123,12 +138,14 @@ void fragment_cutter_cut(struct fragment_cutter *cutter, fragment_vector *fragme
 			    (struct sort_item){ .key = ring_of(per_cpu, buffer->cpu, buffer->tid), .pointer = buffer });
 	sort_by_key(by_ring.items, by_ring.count);
 
+	auto_vector fragment_vector unordered = { 0 };
 	vector_for_each(item, &by_ring) {
 		const struct trace_buffer *before =
 			item > by_ring.items && item[-1].key == item->key ? item[-1].pointer : NULL;
 		struct ring_cuts ring = cuts_of_ring(&cuts, item->key);
-		cut_buffer(&ring, item->pointer, repeated_bytes(before, item->pointer), fragments);
+		cut_buffer(&ring, item->pointer, repeated_bytes(before, item->pointer), &unordered);
 	}
+	order_by_time(&unordered, fragments);
 }
 
 void fragment_cutter_deinit(struct fragment_cutter *cutter)

@@ -38,6 +38,6 @@ struct fragment_cutter {
 
 typedef VECTOR(struct trace_fragment) fragment_vector;
 
-/* Appends the fragments, ring by ring and in order. Bytes that two snapshots share appear once. */
+/* Gives the fragments in the order of their ends. Bytes that two snapshots share appear once. */
 void fragment_cutter_cut(struct fragment_cutter *cutter, fragment_vector *fragments);
 void fragment_cutter_deinit(struct fragment_cutter *cutter);

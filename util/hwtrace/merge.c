@@ -2,14 +2,17 @@
 
 #include "util/base/file.h"
 #include "util/base/parallel.h"
-#include "util/base/sort.h"
 #include "util/hwtrace/bts.h"
 #include "util/hwtrace/etm.h"
 
 enum {
 	CHUNK_STEPS = 4096,
-	/* How far each thread may decode ahead. */
-	STEPS_PER_THREAD = 1 << 18,
+	/*
+	 * How far each thread may decode ahead. CoreSight needs room for most of a buffer, or only one would be under
+	 * way. BTS is so quick to decode that its steps had better stay in the cache.
+	 */
+	ETM_STEPS_PER_THREAD = 1 << 18,
+	BTS_STEPS_PER_THREAD = CHUNK_STEPS,
 	STREAMS_PER_THREAD = 16,
 };
 
@@ -87,7 +90,8 @@ static struct stream *choose_stream(struct step_merger *merger)
 	vector_for_each(lane, &merger->lanes)
 		if (can_decode(lane->stream) && !lane->stream->first)
 			return lane->stream;
-	if (merger->waiting_steps >= STEPS_PER_THREAD * (merger->thread_count + 1))
+	size_t share = merger->last_fragments ? ETM_STEPS_PER_THREAD : BTS_STEPS_PER_THREAD;
+	if (merger->waiting_steps >= share * (merger->thread_count + 1))
 		return NULL;
 	while (merger->first_undecoded < merger->streams.count &&
 	       merger->streams.items[merger->first_undecoded].decoded)
@@ -185,21 +189,11 @@ uint64_t step_merger_progress(const struct step_merger *merger)
 
 static void lay_out_lanes(struct step_merger *merger, const fragment_vector *fragments, bool by_timestamp)
 {
-	auto_vector VECTOR(struct sort_item) by_time = { 0 };
-	uint64_t time = 0;
-	vector_for_each(fragment, fragments) {
-		/* Whatever the times say, a ring keeps its order. */
-		bool follows = fragment > fragments->items && fragment[-1].ring == fragment->ring;
-		time = follows ? MAX(time, fragment->time) : fragment->time;
-		vector_push(&by_time, (struct sort_item){ .key = time, .pointer = fragment });
-	}
-	sort_by_key(by_time.items, by_time.count);
-
 	CLEANUP(intmap_deinit) struct intmap lane_ends = { 0 };
-	vector_extend_to(&merger->streams, by_time.count);
-	for (size_t i = 0; i < by_time.count; i++) {
+	vector_extend_to(&merger->streams, fragments->count);
+	for (size_t i = 0; i < fragments->count; i++) {
 		struct stream *stream = &merger->streams.items[i];
-		stream->fragment = by_time.items[i].pointer;
+		stream->fragment = &fragments->items[i];
 		struct intmap_entry *end = intmap_put(&lane_ends, by_timestamp ? stream->fragment->ring : 0);
 		if (end->pointer)
 			((struct stream *)end->pointer)->successor = stream;

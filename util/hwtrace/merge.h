@@ -8,7 +8,7 @@
 
 struct step_merger;
 
-/* `fragments` come ring by ring, and must outlive the merger. */
+/* `fragments` must outlive the merger. */
 struct step_merger *step_merger_new(const struct trace_setting *setting, const fragment_vector *fragments,
 				    bool by_timestamp);
 void step_merger_free(struct step_merger *merger);

@@ -52,9 +52,9 @@ struct step {
 	uint64_t to;	/* 0 where tracing ends */
 	uint64_t ticks; /* the trace's own timestamp, or 0 */
 	const struct trace_context *context;
-	uint32_t lead : 23; /* bytes from the run's first instruction to `from` */
-	uint32_t size : 4;  /* of the instruction at `from`; 0 if not known */
-	uint32_t isa : 2, effect : 3;
+	uint32_t lead; /* bytes from the run's first instruction to `from` */
+	uint8_t size;  /* of the instruction at `from`; 0 if not known */
+	uint8_t isa, effect;
 	union {
 		uint16_t instructions; /* 0 if the format does not count them */
 		uint16_t problem;

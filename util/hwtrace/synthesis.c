@@ -73,6 +73,7 @@ static inline struct made_sample *make(const struct runner *runner, const struct
 		synthesis_flush(synthesis);
 	vector_reserve(&batch->samples, batch->samples.count + 1);
 	struct made_sample *sample = &batch->samples.items[batch->samples.count++];
+	__builtin_prefetch((const char *)sample + PREFETCH_BYTES, 1);
 	*sample = (struct made_sample){
 		.ip = ip,
 		.time = time_of(synthesis, step),
@@ -267,6 +268,7 @@ void synthesis_add(struct synthesis *synthesis, const struct step *steps, size_t
 	struct runner runner = { synthesis, &synthesis->batch };
 	synthesis->instructions.arch = synthesis->arch;
 	for (const struct step *step = steps; step < steps + count; step++) {
+		__builtin_prefetch((const char *)step + PREFETCH_BYTES);
 		if (unlikely(step->context != runner.context))
 			switch_context(&runner, step->context);
 		if (unlikely(step->flags & STEP_PROBLEM))

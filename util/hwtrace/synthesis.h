@@ -15,6 +15,11 @@ struct trace_clock {
 	uint64_t wrap_base, wrap_mask;	  /* for a counter of under 64 bits; otherwise both 0 */
 };
 
+enum {
+	/* Steps and samples were last in another core's cache, which is further away than memory. */
+	PREFETCH_BYTES = 1024
+};
+
 enum made_kind {
 	MADE_BRANCH,
 	MADE_INSTRUCTION,
@@ -29,7 +34,7 @@ struct made_sample {
 	uint16_t flags, call_depth;
 	uint16_t chain_count, branch_count; /* each sample's follow those of the one before */
 	uint8_t kind;
-	uint8_t size : 4, isa : 2; /* of the instruction at `ip` */
+	uint8_t size, isa; /* of the instruction at `ip` */
 };
 
 struct made_batch {

@@ -334,6 +334,11 @@ static void decode(const struct session *session, struct aux *aux, const fragmen
 		.classify = options->wants_flags || options->wants_call_depth || options->chain_depth ||
 			    options->calls || options->returns || options->instructions,
 	};
+	if (aux->metadata.format == TRACE_FORMAT_INTEL_BTS && !setting.classify && !options->skip) {
+		vector_for_each(fragment, fragments)
+			aux_jobs_submit_bts(&aux->jobs, &setting, *fragment, &aux->synthesis);
+		return;
+	}
 	uint64_t total = 0;
 	vector_for_each(fragment, fragments)
 		total += fragment->data.size;

@@ -2,10 +2,13 @@
 
 #include <stdio.h>
 
-#include "util/hwtrace/code.h"
+#include "util/base/file.h"
+#include "util/hwtrace/bts.h"
 
 enum {
-	ERROR_IN_INSTRUCTION_TRACE = 1
+	ERROR_IN_INSTRUCTION_TRACE = 1,
+	SLICE_RECORDS = 8192,
+	STEPS_AT_ONCE = 256,
 };
 
 struct aux_job {
@@ -35,15 +38,18 @@ static void deliver_error(struct worker *worker, const struct made_sample *made,
 		sink->record(worker->sink_state, worker, &error.header, id);
 }
 
-static void run_job(struct job *base, struct worker *worker)
+/* Leaves the batch empty. */
+static void deliver_batch(const struct aux_jobs *jobs, struct made_batch *batch, struct worker *worker)
 {
-	const struct aux_job *job = container_of(base, struct aux_job, job);
-	const struct aux_jobs *jobs = job->owner;
+	/* Copied, as the sequencer keeps writing to memory next to them. */
+	const struct arch *arch = jobs->arch;
+	const struct event *branches = jobs->branches, *instructions = jobs->instructions;
 	bool timed = worker->session->recording->timed;
 	size_t chains_used = 0, branches_used = 0;
 	struct sample sample = { .from_trace = true };
-	vector_for_each(made, &job->batch.samples) {
-		bool in_kernel = address_is_kernel(jobs->arch, made->ip ? made->ip : made->addr);
+	vector_for_each(made, &batch->samples) {
+		__builtin_prefetch((const char *)made + PREFETCH_BYTES);
+		bool in_kernel = address_is_kernel(arch, made->ip ? made->ip : made->addr);
 		sample.ip = made->ip;
 		sample.addr = made->addr;
 		sample.time = timed ? made->time : 0;
@@ -57,17 +63,24 @@ static void run_job(struct job *base, struct worker *worker)
 		sample.instruction_size = made->size;
 		sample.thumb = made->isa == ISA_THUMB;
 		sample.chain_count = made->chain_count;
-		sample.chain = made->chain_count ? job->batch.chains.items + chains_used : NULL;
+		sample.chain = made->chain_count ? batch->chains.items + chains_used : NULL;
 		sample.branch_count = made->branch_count;
-		sample.branches = made->branch_count ? job->batch.branches.items + branches_used : NULL;
+		sample.branches = made->branch_count ? batch->branches.items + branches_used : NULL;
 		chains_used += made->chain_count;
 		branches_used += made->branch_count;
 		if (unlikely(made->kind == MADE_ERROR))
 			deliver_error(worker, made, &sample);
 		else
-			worker_deliver(worker, made->kind == MADE_BRANCH ? jobs->branches : jobs->instructions, &sample,
+			worker_deliver(worker, made->kind == MADE_BRANCH ? branches : instructions, &sample,
 				       made->moment);
 	}
+	batch->samples.count = batch->chains.count = batch->branches.count = 0;
+}
+
+static void run_job(struct job *base, struct worker *worker)
+{
+	struct aux_job *job = container_of(base, struct aux_job, job);
+	deliver_batch(job->owner, &job->batch, worker);
 }
 
 static void retire_job(struct job *base)
@@ -87,6 +100,62 @@ void aux_jobs_submit(void *context, struct made_batch *batch)
 	*job = (struct aux_job){ { run_job, retire_job }, jobs, *batch };
 	*batch = empty;
 	pipeline_submit(jobs->pipeline, &job->job);
+}
+
+struct slice_job {
+	struct job job;
+	const struct aux_jobs *owner;
+	struct trace_setting setting;
+	struct trace_fragment slice;
+	struct synthesis synthesis, *model;
+	struct worker *worker;
+};
+
+static void deliver_here(void *context, struct made_batch *batch)
+{
+	struct slice_job *job = context;
+	deliver_batch(job->owner, batch, job->worker);
+}
+
+static void run_slice(struct job *base, struct worker *worker)
+{
+	struct slice_job *job = container_of(base, struct slice_job, job);
+	job->worker = worker;
+	struct decoder *decoder = bts_decoder_new(&job->setting, &job->slice);
+	auto_vector step_vector steps = { 0 };
+	for (bool more = true; more; steps.count = 0) {
+		more = decoder->run(decoder, &steps, STEPS_AT_ONCE);
+		synthesis_add(&job->synthesis, steps.items, steps.count);
+		synthesis_flush(&job->synthesis);
+	}
+	decoder->free(decoder);
+	synthesis_deinit(&job->synthesis);
+}
+
+static void retire_slice(struct job *base)
+{
+	struct slice_job *job = container_of(base, struct slice_job, job);
+	for (size_t kind = 0; kind < PROBLEM_KINDS; kind++)
+		job->model->problems[kind] += job->synthesis.problems[kind];
+	mapped_pages_release(job->slice.data);
+	free(job);
+}
+
+void aux_jobs_submit_bts(struct aux_jobs *jobs, const struct trace_setting *setting, struct trace_fragment fragment,
+			 struct synthesis *model)
+{
+	while (fragment.data.size && !pipeline_stopped(jobs->pipeline)) {
+		struct slice_job *job = xnew(struct slice_job);
+		*job = (struct slice_job){
+			.job = { run_slice, retire_slice },
+			.owner = jobs,
+			.setting = *setting,
+			.slice = bts_take_slice(setting, &fragment, SLICE_RECORDS),
+			.synthesis = { model->options, model->arch, .deliver = deliver_here, .context = job },
+			.model = model,
+		};
+		pipeline_submit(jobs->pipeline, &job->job);
+	}
 }
 
 void aux_jobs_deinit(struct aux_jobs *jobs)

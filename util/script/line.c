@@ -50,6 +50,7 @@ void line_printer_deinit(struct line_printer *printer)
 	vector_for_each(event, &printer->events) {
 		outbuf_deinit(&event->thread.text);
 		outbuf_deinit(&event->period_and_event.text);
+		branch_texts_deinit(&event->branches);
 	}
 	vector_for_each(cache, &printer->caches) {
 		places_deinit(*cache);
@@ -284,6 +285,18 @@ static void put_trailing(const struct script *script, const struct event_printer
 		print_page_size(out, sample->code_page_size);
 }
 
+static void put_branch(struct event_printer *event, struct worker *worker, const struct sample *sample)
+{
+	if (branch_texts_print(&event->branches, worker, sample))
+		return;
+	size_t start = worker->out.size;
+	outbuf_char(&worker->out, ' ');
+	places_print(event->address, worker_sample_site(worker, sample), sample->ip, &worker->out);
+	outbuf_string(&worker->out, " => ");
+	put_addr(event, worker, sample->addr);
+	branch_texts_keep(&event->branches, worker, sample, start);
+}
+
 void line_print_sample(struct line_printer *printer, struct worker *worker, const struct sample *sample)
 {
 	struct event_printer *event = &printer->events.items[worker->event->index];
@@ -302,22 +315,24 @@ void line_print_sample(struct line_printer *printer, struct worker *worker, cons
 	if (fields & MEMORY_FIELDS)
 		put_memory_access(event, worker, sample);
 
-	struct site *site = NULL;
+	bool shows_target = layout->is_branch && (fields & FIELD_ADDR);
 	if (layout->with_stack) {
 		put_stack(printer->script, event, worker, sample);
+	} else if (shows_target && (fields & FIELD_IP)) {
+		put_branch(event, worker, sample);
+		shows_target = false;
 	} else if (fields & FIELD_IP) {
-		site = worker_sample_site(worker, sample);
 		outbuf_char(out, ' ');
-		places_print(event->address, site, sample->ip, out);
+		places_print(event->address, worker_sample_site(worker, sample), sample->ip, out);
 	}
-	if (layout->is_branch && (fields & FIELD_ADDR)) {
+	if (shows_target) {
 		outbuf_string(out, " => ");
 		put_addr(event, worker, sample->addr);
 	}
 	if (fields & INSTRUCTION_FIELDS)
 		print_instruction(&printer->instructions, worker, sample, fields);
-	if (site && (fields & FIELD_SRCLINE))
-		places_print(event->source_line, site, 0, out);
+	if ((fields & FIELD_SRCLINE) && (fields & FIELD_IP) && !layout->with_stack)
+		places_print(event->source_line, worker_sample_site(worker, sample), 0, out);
 	if (fields & TRAILING_FIELDS)
 		put_trailing(printer->script, event, worker, sample);
 	outbuf_char(out, '\n');

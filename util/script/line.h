@@ -3,6 +3,7 @@
 
 #include "arch/arch.h"
 #include "util/pipeline/worker.h"
+#include "util/script/branch_text.h"
 #include "util/script/places.h"
 #include "util/script/script.h"
 #include "util/script/trace_fields.h"
@@ -35,6 +36,7 @@ struct event_printer {
 	const struct event_layout *layout;
 	struct places *address, *frames, *symbol, *binary, *source_line;
 	struct remembered_text thread, period_and_event;
+	struct branch_texts branches;
 };
 
 struct line_printer {

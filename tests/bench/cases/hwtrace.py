@@ -8,8 +8,14 @@ def generated(kind):
     return prepare
 
 
+def script(kind):
+    return f"script -F ip,sym,symoff,addr -i hwtrace/{kind}/{kind}.data"
+
+
 CASES = [
-    upstream(f"hwtrace script {kind}", f"script -F ip,sym,symoff,addr -i hwtrace/{kind}/{kind}.data", target,
-             prepare=generated(kind))
-    for kind, target in (("bts", 8), ("etm", 4))
+    upstream("hwtrace script bts", script("bts"), 8, prepare=generated("bts")),
+    upstream("hwtrace script etm", script("etm"), 4, prepare=generated("etm")),
+    # The floor: the share of our CPU time that OpenCSD would take with nothing to print.
+    Case("hwtrace etm floor", f"{PERF} {script('etm')}", 0.6, {"OpenCSD alone": "sh hwtrace/etm/bare"},
+         prepare=generated("etm"), cpu_time=True),
 ]
