@@ -290,10 +290,24 @@ static void end_round(struct recorder *recorder, bool last)
 		data_writer_end_round(recorder->parts.writer);
 }
 
+static void pass_to_stage(void *context, const struct record_header *sample)
+{
+	struct recorder *recorder = context;
+	struct record_stage *stage = recorder->writing_stage;
+	pass_on(recorder, false);
+	if (sample) {
+		note_sample(recorder, sample);
+		stage->records(stage, &recorder->parts, (struct span){ (const uint8_t *)sample, sample->size });
+	}
+}
+
 static void drain_rings(struct recorder *recorder)
 {
 	vector_for_each(ring, &recorder->parts.rings.rings) {
-		ring_take(ring, &recorder->records);
+		if (recorder->writing_stage)
+			ring_visit(ring, &recorder->records, pass_to_stage, recorder);
+		else
+			ring_take(ring, &recorder->records);
 		pass_on(recorder, false);
 	}
 }

@@ -15,16 +15,48 @@ static size_t page_size(void)
 	return (size_t)sysconf(_SC_PAGESIZE);
 }
 
+static const uint8_t *data_at(const struct ring *ring, uint64_t position)
+{
+	return (const uint8_t *)ring->control + ring->control->data_offset + (position & (ring->size - 1));
+}
+
+static size_t room_before_wrap(const struct ring *ring, uint64_t position)
+{
+	return ring->size - (position & (ring->size - 1));
+}
+
+static void copy_out(const struct ring *ring, uint64_t position, size_t size, struct outbuf *records)
+{
+	size_t first = MIN(size, room_before_wrap(ring, position));
+	outbuf_bytes(records, data_at(ring, position), first);
+	outbuf_bytes(records, data_at(ring, 0), size - first);
+}
+
 void ring_take(struct ring *ring, struct outbuf *records)
 {
 	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE), tail = ring->control->data_tail;
 	if (head == tail)
 		return;
-	const uint8_t *data = (const uint8_t *)ring->control + ring->control->data_offset;
-	size_t start = tail & (ring->size - 1), size = head - tail, before_wrap = MIN(size, ring->size - start);
-	outbuf_bytes(records, data + start, before_wrap);
-	outbuf_bytes(records, data, size - before_wrap);
+	copy_out(ring, tail, head - tail, records);
 	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+}
+
+void ring_visit(struct ring *ring, struct outbuf *records,
+		void (*visit)(void *context, const struct record_header *sample), void *context)
+{
+	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	for (uint64_t tail = ring->control->data_tail; tail != head;) {
+		const struct record_header *record = (const void *)data_at(ring, tail);
+		size_t size = record->size;
+		/* The next sample is likely of this size, and ends with how much of its room is used. */
+		__builtin_prefetch(data_at(ring, tail + 2 * size - sizeof(uint64_t)));
+		bool in_place = record->type == PERF_RECORD_SAMPLE && size <= room_before_wrap(ring, tail);
+		if (!in_place)
+			copy_out(ring, tail, size, records);
+		visit(context, in_place ? record : NULL);
+		tail += size;
+		__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
+	}
 }
 
 static void unmap_rings(struct ring_set *set)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "util/abi/record.h"
 #include "util/base/outbuf.h"
 #include "util/live/event.h"
 
@@ -17,6 +18,12 @@ struct ring {
 
 /* Appends the ring's records, whole, and frees their room for the kernel. */
 void ring_take(struct ring *ring, struct outbuf *records);
+/*
+ * The same, one record at a time and without copying the samples, which with a stack are mostly unused room. `visit`
+ * gets each where it lies. Any other record, and one that wraps round, is appended to `records` and given as NULL.
+ */
+void ring_visit(struct ring *ring, struct outbuf *records,
+		void (*visit)(void *context, const struct record_header *sample), void *context);
 
 struct ring_set {
 	VECTOR(struct ring) rings;
