@@ -44,3 +44,15 @@ shapes
 record_user -g -m 16 -F 199 ./stack_shapes
 list_stacks perf.data
 expect_stacks "small buffers" grind 'roomy launch main '
+
+# An ordinary user, who may lock little memory.
+if ((EUID == 0 && $(</proc/sys/kernel/perf_event_paranoid) <= 2)) && command -v setpriv >/dev/null; then
+	public=$(mktemp -d /tmp/perf-test.XXXXXX)
+	on_exit "rm -rf $public"
+	cp "$PERF" stack_shapes "$public"
+	chown -R 65534 "$public"
+	(cd "$public" && ulimit -l 64 && HOME=$public setpriv --reuid=65534 --regid=65534 --clear-groups \
+		./perf record -q -N -e cpu-clock -F 999 -g ./stack_shapes)
+	list_stacks "$public/perf.data"
+	expect_stacks "unprivileged" grind 'roomy launch main '
+fi

@@ -85,6 +85,12 @@ static bool raise_descriptor_limit(void)
 
 static bool keep_to_user_space(struct live_event *event)
 {
+	/* Newer kernels want the same privilege for their part of a call chain, even if they are never sampled. */
+	if (event->attr.exclude_kernel && (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN) &&
+	    !event->attr.exclude_callchain_kernel) {
+		event->attr.exclude_callchain_kernel = true;
+		return true;
+	}
 	if (event->attr.exclude_kernel || event->has_privileges)
 		return false;
 	event->attr.exclude_kernel = event->attr.exclude_hv = true;
