@@ -187,15 +187,31 @@ struct error *directory_remove(const char *path)
 	return NULL;
 }
 
-struct error *file_create(const char *path, mode_t mode, int *fd)
+static struct error *open_output(const char *path, int flags, mode_t mode, int *fd)
 {
-	int flags = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY;
+	flags |= O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
 	struct stat found;
 	bool is_link = lstat(path, &found) == 0 && S_ISLNK(found.st_mode);
 	if (is_link && found.st_uid != 0 && found.st_uid != geteuid())
 		return error_new("will not write %s: it is a link that belongs to another user", path);
 	*fd = open(path, is_link ? flags : flags | O_NOFOLLOW, mode);
 	return *fd < 0 ? error_errno(errno, "cannot create %s", path) : NULL;
+}
+
+struct error *file_create(const char *path, mode_t mode, int *fd)
+{
+	return open_output(path, O_TRUNC, mode, fd);
+}
+
+struct error *file_append(const char *path, mode_t mode, int *fd)
+{
+	return open_output(path, O_APPEND, mode, fd);
+}
+
+bool is_pipe(int fd)
+{
+	struct stat status;
+	return fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode);
 }
 
 bool write_all(int fd, const void *data, size_t size)

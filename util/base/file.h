@@ -42,6 +42,9 @@ struct error *directory_remove(const char *path) MUST_CHECK;
 
 /* Creates or empties a file that the user named for output. A link that another user planted is refused. */
 struct error *file_create(const char *path, mode_t mode, int *fd) MUST_CHECK;
+/* The same, keeping what the file holds. */
+struct error *file_append(const char *path, mode_t mode, int *fd) MUST_CHECK;
+bool is_pipe(int fd);
 
 /* Both retry after signals and short transfers. They leave the cause of a failure in errno. */
 bool write_all(int fd, const void *data, size_t size);
