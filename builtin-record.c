@@ -2,10 +2,9 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sched.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
 
 #include "builtin.h"
+#include "util/base/file.h"
 #include "util/cli/options.h"
 #include "util/live/recorder.h"
 #include "util/live/signals.h"
@@ -222,12 +221,6 @@ static void parse_command_line(struct record_command *command, int *argc, char *
 	command->recorder.round_milliseconds = sampling->no_buffering;
 }
 
-static const char *default_output(void)
-{
-	struct stat status;
-	return fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
-}
-
 static bool is_standard_output(const char *path)
 {
 	struct stat named, ours;
@@ -281,23 +274,14 @@ static int run(int argc, char **argv)
 	parse_command_line(&command, &argc, argv);
 	if (command.dry_run)
 		return error_report(sampling_configure(&command.selection.events, &options->sampling));
-	options->output = options->output ?: default_output();
+	options->output = options->output ?: (is_pipe(STDOUT_FILENO) ? "-" : "perf.data");
 
 	auto_close int signals = options->stop_fd = stop_signals_open();
 	struct error *error = argc ? workload_prepare(&workload, argv, is_standard_output(options->output)) : NULL;
-	int failed = error_report(error ?: record(&command, &workload)), signal = stop_signals_take(signals);
-	stop_signals_unblock();
-	workload_end(&workload);
-	if (failed || signal)
-		return failed ?: -signal;
-	int status = workload_exit_status(&workload);
-	return status && WIFSIGNALED(workload.wait_status) ? -WTERMSIG(workload.wait_status) : status;
+	return measurement_outcome(error ?: record(&command, &workload), signals, &workload);
 }
 
 int cmd_record(int argc, char **argv)
 {
-	int status = run(argc, argv);
-	if (status < 0)
-		exit_by_signal(-status);
-	return status;
+	return exit_status_of(run(argc, argv));
 }

@@ -370,11 +370,12 @@ static struct error *build_pipe_head(struct data_writer *writer, uint32_t attr_s
 
 	const struct outbuf *tracing_data = &writer->features[FEATURE_TRACING_DATA];
 	if (tracing_data->size) {
-		size_t start = record_open(out, RECORD_TRACING_DATA, 0);
-		outbuf_u32(out, ALIGN_UP(tracing_data->size, 8));
-		record_close(out, start);
+		/* hotspot's parser takes this record only without padding. */
+		struct record_tracing_data record = { { RECORD_TRACING_DATA, 0, sizeof(record) },
+						      ALIGN_UP(tracing_data->size, 8) };
+		outbuf_bytes(out, &record, sizeof(record));
 		outbuf_bytes(out, tracing_data->data, tracing_data->size);
-		pad_from(out, 0, 8);
+		pad_from(out, out->size - tracing_data->size, 8);
 	}
 	outbuf_bytes(out, writer->features[FEATURE_BUILD_ID].data, writer->features[FEATURE_BUILD_ID].size);
 	return NULL;

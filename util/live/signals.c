@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/wait.h>
 
 #include "util/base/cleanup.h"
 #include "util/base/error.h"
@@ -45,8 +46,25 @@ void stop_signals_unblock(void)
 	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
 }
 
-void exit_by_signal(int number)
+int measurement_outcome(struct error *error, int signal_fd, struct workload *workload)
 {
+	int failed = error_report(error), number = stop_signals_take(signal_fd);
+	/* timeout(1) and terminals may send it twice. */
+	while (stop_signals_take(signal_fd))
+		continue;
+	stop_signals_unblock();
+	workload_end(workload);
+	if (failed || number)
+		return failed ?: -number;
+	int status = workload_exit_status(workload);
+	return status && WIFSIGNALED(workload->wait_status) ? -WTERMSIG(workload->wait_status) : status;
+}
+
+int exit_status_of(int outcome)
+{
+	if (outcome >= 0)
+		return outcome;
+	int number = -outcome;
 	fflush(NULL);
 	/* If the signal is a workload's, its core is the one that matters. */
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });

@@ -1,6 +1,8 @@
 /* The signals that ask a measurement to stop (SIGINT, SIGTERM, SIGHUP), as a descriptor to poll. */
 #pragma once
 
+#include "util/live/workload.h"
+
 /*
  * Blocks them, and gives a descriptor that is readable while one is pending. Also blocks SIGPIPE and SIGXFSZ, so that
  * a write fails with an error instead. Call it before starting threads. A workload gets all of them back.
@@ -10,5 +12,11 @@ int stop_signals_open(void);
 int stop_signals_take(int fd);
 /* Lets a further one end the program, for when the results are safe and only the workload is waited for. */
 void stop_signals_unblock(void);
-/* Ends the program by this signal, so that a calling shell stops its script too. */
-_Noreturn void exit_by_signal(int number);
+
+/*
+ * Reports the error if there is one, and ends the workload. Gives an exit status, or minus the signal that stopped us
+ * or killed the workload.
+ */
+int measurement_outcome(struct error *error, int signal_fd, struct workload *workload);
+/* Gives a status back, and for a signal ends the program by it, so that a calling shell stops its script too. */
+int exit_status_of(int outcome);

@@ -83,25 +83,16 @@ static struct kernel_text find_kernel_text(void)
 	return text;
 }
 
-static void synthesize_modules(const struct synthesis *synthesis)
-{
-	auto_free char *text = file_text("/proc/modules");
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-		/* "ext4 983040 1 - Live 0xffffffffc0355000" */
-		const char *name = strsep(&line, " "), *address = line ? strstr(line, " 0x") : NULL;
-		uint64_t start = address ? strtoull(address, NULL, 16) : 0;
-		auto_free char *path = xasprintf("[%s]", name);
-		if (start)
-			put_kernel_mapping(synthesis, start, strtoull(line, NULL, 10), 0, path);
-	}
-}
-
 bool synthesize_kernel(const struct synthesis *synthesis)
 {
 	struct kernel_text text = find_kernel_text();
 	auto_free char *path = xasprintf(KERNEL_NAME "%s", text.first_symbol);
 	put_kernel_mapping(synthesis, text.start, text.size, text.start, path);
-	synthesize_modules(synthesis);
+	CLEANUP(kernel_part_vector_deinit) kernel_part_vector modules = { 0 };
+	running_modules(&modules);
+	vector_for_each(module, &modules)
+		if (module->start)
+			put_kernel_mapping(synthesis, module->start, module->end - module->start, 0, module->name);
 	return text.start;
 }
 

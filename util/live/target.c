@@ -86,20 +86,26 @@ static struct error *add_listed(struct target *target, const char *list, bool wh
 	return NULL;
 }
 
+/* `uid` is -1 for everyone's. */
+static void add_processes_of(struct target *target, int64_t uid)
+{
+	auto_vector int_vector pids = { 0 };
+	proc_list_tasks(0, &pids);
+	vector_for_each(pid, &pids)
+		if (uid < 0 || (*pid != getpid() && proc_status_number(*pid, "Uid") == uid))
+			add_process(target, *pid);
+}
+
 static struct error *add_user(struct target *target, const char *user)
 {
 	uint64_t uid;
-	if (!text_to_u64(user, &uid)) {
+	if (!text_to_u64(user, &uid) || uid > UINT32_MAX) {
 		const struct passwd *entry = getpwnam(user);
 		if (!entry)
 			return error_new("there is no user '%s'", user);
 		uid = entry->pw_uid;
 	}
-	auto_vector int_vector pids = { 0 };
-	proc_list_tasks(0, &pids);
-	vector_for_each(pid, &pids)
-		if (*pid != getpid() && proc_status_number(*pid, "Uid") == (int64_t)uid)
-			add_process(target, *pid);
+	add_processes_of(target, (int64_t)uid);
 	return target->threads.count ? NULL : error_new("user '%s' has no processes", user);
 }
 
@@ -117,6 +123,8 @@ static struct error *choose_tasks(struct target *target, const struct target_opt
 		TRY(add_listed(target, options->tids, false));
 	if (options->user)
 		TRY(add_user(target, options->user));
+	if (options->every_thread)
+		add_processes_of(target, -1);
 
 	/* A thread that is named twice must not count twice. */
 	vector_sort(&target->threads, compare_threads);
@@ -149,8 +157,8 @@ static struct error *choose_cpus(struct target *target, const struct target_opti
 struct error *target_init(struct target *target, const struct target_options *options, pid_t workload)
 {
 	*target = (struct target){ .inherit = !options->no_inherit };
-	if (options->pids || options->tids || options->user) {
-		if (options->all_cpus)
+	if (options->pids || options->tids || options->user || options->every_thread) {
+		if (options->all_cpus && !options->every_thread)
 			log_warning("-a is ignored, since particular tasks are named");
 		target->kind = TARGET_TASKS;
 		TRY(choose_tasks(target, options));

@@ -9,6 +9,7 @@ struct target_options {
 	const char *user;	 /* -u: a name or a number */
 	const char *cpus;	 /* -C */
 	bool all_cpus;		 /* -a */
+	bool every_thread;	 /* each thread that now runs, in place of whole CPUs */
 	bool no_inherit;	 /* leave out the threads and processes that the target starts */
 	/*
 	 * Open once per thread, for whichever CPU it runs on. That is enough for counting; but the kernel gives such

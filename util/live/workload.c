@@ -76,6 +76,12 @@ bool workload_has_ended(struct workload *workload)
 	return workload->pid && reap(workload, WNOHANG);
 }
 
+void workload_wait(struct workload *workload)
+{
+	if (workload->pid)
+		reap(workload, 0);
+}
+
 void workload_end(struct workload *workload)
 {
 	if (!workload->pid || workload_has_ended(workload))

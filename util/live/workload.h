@@ -32,6 +32,7 @@ struct error *workload_prepare(struct workload *workload, char *const *argv, boo
 struct error *workload_start(struct workload *workload) MUST_CHECK;
 /* Does not wait. */
 bool workload_has_ended(struct workload *workload);
+void workload_wait(struct workload *workload);
 /* Sends SIGTERM if it still runs, and waits for it. */
 void workload_end(struct workload *workload);
 /* As a shell would give it: 128 plus the number of a fatal signal. 0 if our SIGTERM ended it. */
