@@ -41,7 +41,7 @@ expect_no_match trace.txt '\( ?[0-9]{1,2}\.[0-9]{3} ms\)'
 expect_equal "lines under --max-events" "$(wc -l <trace.txt)" 3
 
 # The parent cannot return from wait4 before its child's last call.
-"$PERF" trace -o trace.txt -e wait4,exit_group sh -c 'sleep 0.5 & wait $!; sleep 0.5; true'
+"$PERF" trace -o trace.txt -e wait4,exit_group sh -c 'sleep 1; true'
 calls_in trace.txt >calls.txt
 expect_match calls.txt '^wait4\(upid: -1, .*\) \.\.\.$'
 expect_match calls.txt '^\.\.\. \[continued\]: wait4\(\)\) = [0-9]+$'

@@ -20,9 +20,10 @@ expect_equal "order" "$(grep -oE 'cents: [0-9]+|receipt' trace.txt | xargs)" "ce
 expect_error 'rung' "$PERF" trace --probe 'Till::rung' ./$program
 
 ./$program forever &
-wait_until grep -q $program /proc/$!/comm
-"$PERF" trace --probe 'Till::ring cents' -p $! -o killed.txt &
+target=$!
+wait_until grep -q $program /proc/$target/comm
+"$PERF" trace --probe 'Till::ring cents' -p $target -o killed.txt &
 wait_until grep -qs 'cents: 250' killed.txt
 kill -KILL $!
 wait_until is_removed
-jobs -p | xargs kill 2>/dev/null || true
+kill $target

@@ -24,10 +24,10 @@ for route in --bpf --no-bpf; do
 done
 
 # Nobody reads the trace until the command has ended, so the ring must overflow.
-mkfifo slow done
+mkfifo slow ended
 for route in --bpf --no-bpf; do
-	{ read -r <done; cat; } <slow >trace.txt &
-	"$PERF" trace $route -S -m 4 -e getppid -o slow sh -c './trace-tasks flood 100000; echo >done' 2>said.txt
+	{ read -r <ended; cat; } <slow >trace.txt &
+	"$PERF" trace $route -S -m 4 -e getppid -o slow sh -c './trace-tasks flood 100000; echo >ended' 2>said.txt
 	wait
 	expect_match trace.txt '^LOST [0-9]+ events!$'
 	lost=$(awk '/^LOST/ { lost += $2 } END { print lost }' trace.txt)

@@ -22,7 +22,7 @@ struct collector;
 
 /* Loads and attaches the program, which reports nothing until collector_set_running(). */
 struct error *collector_open(const struct syscall_catalog *catalog, const struct collector_options *options,
-			     struct collector **collector) MUST_CHECK;
+			     struct collector **result) MUST_CHECK;
 void collector_close(struct collector *collector);
 DEFINE_AUTO(collector_close, struct collector *)
 

@@ -357,6 +357,8 @@ static void put_arguments(struct writer *w, const struct call *call, bool only_o
 		struct arg_style style = style_of(call, spec);
 		uint64_t value = truncated(call->args[i], spec->bits);
 		struct span data = call_data(call, i);
+		if ((style.kind == ARG_SOCKADDR || style.kind == ARG_OUT_SOCKADDR) && data.size < sizeof(sa_family_t))
+			data.data = NULL;
 		if (style.kind == ARG_HIDDEN || (only_outputs && (style.kind < ARG_OUT_PATH || !data.data)))
 			continue;
 		/* Text leaves out the zeroes that say nothing. */

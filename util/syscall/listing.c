@@ -139,10 +139,10 @@ static bool touches_wanted_path(const struct listing *listing, const struct call
 	return !listing->options->paths.count;
 }
 
-/* Whether it takes a call's end to know if it is to be printed. */
-static bool filters_on_outcome(const struct listing_options *options)
+/* Where most calls are left out, a first half might have no second, or nothing between the two. */
+static bool keeps_lines_whole(const struct listing_options *options)
 {
-	return options->only_failures || options->min_duration || options->min_stack;
+	return options->only_failures || options->min_duration || options->min_stack || options->paths.count;
 }
 
 static bool outcome_is_wanted(const struct listing_options *options, const struct traced_thread *thread)
@@ -204,7 +204,7 @@ static void interrupt(struct listing *listing)
 {
 	struct traced_thread *thread = take_pointer(listing->unannounced);
 	if (!thread || thread->incomplete || thread->tentative || !prints_lines(listing) ||
-	    filters_on_outcome(listing->options) || !touches_wanted_path(listing, &thread->call))
+	    keeps_lines_whole(listing->options))
 		return;
 	/* The stack of a call may come just after its entry. */
 	if (thread->call.syscall->traits & SYSCALL_NEVER_RETURNS) {

@@ -11,4 +11,4 @@ struct plan_options {
 void plan_calls(const struct syscall_catalog *catalog, const struct plan_options *options, struct wire_config *config);
 
 /* A record that is too short is passed over. */
-void listing_add_record(struct listing *listing, struct span record);
+void listing_add_record(struct listing *listing, struct span bytes);

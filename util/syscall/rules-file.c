@@ -16,6 +16,8 @@
 #include "util/syscall/rules.h"
 
 #define OPEN_TMPFILE 020000000
+#define ENTER_REGISTERED_RING (1U << 4)
+#define USE_REGISTERED_RING (1U << 31)
 
 const struct constant open_flags[] = {
 	FIELD(O_ACCMODE, O_, RDONLY),
@@ -311,6 +313,17 @@ static struct arg_style openat_mode(struct arg_style usual, const uint64_t *args
 	return if_creating(usual, args[2]);
 }
 
+/* A registered ring is named by an index, which is no descriptor. */
+static struct arg_style ring_to_enter(struct arg_style usual, const uint64_t *args)
+{
+	return args[3] & ENTER_REGISTERED_RING ? (struct arg_style){ ARG_UNSIGNED, NULL } : usual;
+}
+
+static struct arg_style ring_to_register(struct arg_style usual, const uint64_t *args)
+{
+	return args[1] & USE_REGISTERED_RING ? (struct arg_style){ ARG_UNSIGNED, NULL } : usual;
+}
+
 static struct arg_style fcntl_argument(struct arg_style usual, const uint64_t *args)
 {
 	switch ((uint32_t)args[1]) {
@@ -358,6 +371,9 @@ static struct arg_style fcntl_result(struct arg_style usual, const uint64_t *arg
 
 const struct arg_rule file_rules[] = {
 	{ "fd", "close_range", ARG_UNSIGNED, NULL, NULL },
+	{ "fd", "pidfd_getfd", ARG_SIGNED, NULL, NULL }, /* another process's */
+	{ "fd", "io_uring_enter", ARG_FD, NULL, ring_to_enter },
+	{ "fd", "io_uring_register", ARG_FD, NULL, ring_to_register },
 	{ "fd", "execveat", ARG_DIRFD, NULL, NULL },
 	{ "*dfd",
 	  "*at *at2 *at64 statx utimensat* open_tree* move_mount fspick mount_setattr fanotify_mark file_?etattr",

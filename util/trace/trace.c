@@ -98,7 +98,7 @@ int trace_run(struct trace_options *options)
 int trace_record(int (*record)(int argc, char **argv), int argc, char **argv)
 {
 	static const char *const preset[] = {
-		"record", "-R", "-m", "1024", "-c", "1", "-e", SYSCALL_ENTER_EVENT "," SYSCALL_EXIT_EVENT,
+		"record", "-R", "-m", "1024", "-c", "1", "-e", SYSCALL_ENTER_EVENT, "-e", SYSCALL_EXIT_EVENT,
 	};
 	CLEANUP(getname_probes_deinit) struct getname_probes probes = { 0 };
 	auto_vector argument_vector words = { 0 };
