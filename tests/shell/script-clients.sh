@@ -28,6 +28,25 @@ expect_equal "first line" "$(head -n 1 stacks.txt)" '# ========'
 expect_match stacks.txt '^nested +[0-9]+/[0-9]+ '
 expect_match stacks.txt "$frame"
 
+# hotspot, which starts with the events off and turns them on through the control pipe
+"$PERF" version --build-options >options.txt
+expect_match options.txt 'zstd: \[ on  \]'
+"$PERF" record --help >help.txt 2>&1 || true
+for flag in aio sample-cpu switch-events compression-level control; do
+	expect_match help.txt "--$flag"
+done
+mkfifo control ack start
+exec 3<>control 4<>ack 5<>start
+"$PERF" record -o hotspot.data --call-graph dwarf --event cpu-clock --aio -z --compression-level=1 --sample-cpu \
+	--mmap-pages 16M --switch-events -D -1 --control fifo:control,ack -- sh -c 'read -r _ <start; exec ./nested 1 50' 2>record.err &
+echo enable >&3
+read -r -t 60 -u 4 _ || fail "no answer to enable: $(cat record.err)"
+echo >&5
+wait $!
+"$PERF" script -i hotspot.data --show-switch-events >stacks.txt
+expect_match stacks.txt "$frame"
+expect_same nested "$(echo "$HOME/.debug$(pwd -P)"/nested/*/elf)"
+
 # llvm-profgen
 "$PERF" script --show-mmap-events -F comm,pid -i perf.data >maps.txt
 expect_match maps.txt 'PERF_RECORD_MMAP2 [0-9]+/[0-9]+: \[0x[0-9a-f]+\(0x[0-9a-f]+\) @ (0x[0-9a-f]+|0) .*\]: r-xp /.*/nested$'
