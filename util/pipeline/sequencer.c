@@ -13,6 +13,11 @@ enum {
 	BATCH_BYTES = 1 << 17,
 	FEWEST_IN_BATCH = 128,
 	MOST_IN_BATCH = 4096,
+	/* Text of this size is still in the CPU's cache when it is written. */
+	BATCH_TEXT_BYTES = 1 << 18,
+	FEWEST_IN_WORDY_BATCH = 16,
+	/* A busy recorder ends a round every few records, which is too few for a job. */
+	FEWEST_IN_STORED_ROUND = MOST_IN_BATCH,
 	/* Without timestamps the stored order is final, so a round may end anywhere. */
 	UNTIMED_ROUND_RECORDS = 1 << 14,
 };
@@ -22,9 +27,9 @@ typedef VECTOR(struct sort_item) record_queue;
 
 struct batch {
 	struct job job;
-	struct stream *stream;
+	struct sequencer *sequencer;
 	uint64_t release_position;
-	size_t count;
+	size_t count, text_size;
 	struct sort_item records[];
 };
 
@@ -42,6 +47,7 @@ struct sequencer {
 	uint64_t flushed_moment; /* everything up to this one has been handed on */
 	uint64_t round_position;
 	uint64_t sample_count, sample_bytes;
+	uint64_t text_per_record; /* the most in any recent batch */
 	uint64_t lost_records, lost_samples;
 
 	bool saw_kernel_sample;
@@ -60,8 +66,9 @@ enum sink_order sequencer_order(const struct session *session, const struct sink
 
 static void run_batch(struct job *job, struct worker *worker)
 {
-	const struct batch *batch = container_of(job, struct batch, job);
+	struct batch *batch = container_of(job, struct batch, job);
 	worker_run_records(worker, batch->records, batch->count);
+	batch->text_size = worker->out.size;
 }
 
 static void run_last_job(struct job *job, struct worker *worker)
@@ -72,23 +79,32 @@ static void run_last_job(struct job *job, struct worker *worker)
 static void retire_batch(struct job *job)
 {
 	struct batch *batch = container_of(job, struct batch, job);
-	stream_release(batch->stream, batch->release_position);
+	struct sequencer *sequencer = batch->sequencer;
+	/* Deep and shallow stacks come in phases, and a batch that is too small costs less than one too large. */
+	sequencer->text_per_record = MAX(sequencer->text_per_record * 63 / 64, batch->text_size / MAX(batch->count, 1));
+	stream_release(&sequencer->recording->stream, batch->release_position);
 	free(batch);
+}
+
+static size_t batch_capacity(const struct sequencer *sequencer)
+{
+	uint64_t mean_size = sequencer->sample_count ? sequencer->sample_bytes / sequencer->sample_count : 1;
+	size_t full = MIN(MAX(BATCH_BYTES / mean_size, FEWEST_IN_BATCH), MOST_IN_BATCH);
+	size_t by_text = BATCH_TEXT_BYTES / MAX(sequencer->text_per_record, 1);
+	return MIN(full, MAX(by_text, FEWEST_IN_WORDY_BATCH));
 }
 
 /* Once these records are done with, so is everything before `release_position`. */
 static void submit_batches(struct sequencer *sequencer, const struct sort_item *records, size_t count,
 			   uint64_t release_position)
 {
-	uint64_t mean_size = sequencer->sample_count ? sequencer->sample_bytes / sequencer->sample_count : 1;
-	size_t full = MIN(MAX(BATCH_BYTES / mean_size, FEWEST_IN_BATCH), MOST_IN_BATCH);
 	size_t done = 0;
 	do {
-		size_t size = MIN(count - done, full);
+		size_t size = MIN(count - done, batch_capacity(sequencer));
 		struct batch *batch = xmalloc(sizeof(*batch) + size * sizeof(*records));
 		*batch = (struct batch){
 			.job = { run_batch, retire_batch },
-			.stream = &sequencer->recording->stream,
+			.sequencer = sequencer,
 			.release_position = done + size == count ? release_position : 0,
 			.count = size,
 		};
@@ -195,17 +211,28 @@ static struct error *note_record(struct sequencer *sequencer, const struct recor
 	return NULL;
 }
 
+static bool round_is_worth_ending(const struct sequencer *sequencer)
+{
+	const struct stream *stream = &sequencer->recording->stream;
+	/* The files of a directory overlap in time, so their rounds promise nothing. */
+	if (sequencer->recording->files.count > 1)
+		return false;
+	/* Someone may be waiting for what a pipe has brought so far. */
+	return !stream_size(stream) || sequencer->pending.count >= FEWEST_IN_STORED_ROUND ||
+	       stream_position(stream) - sequencer->round_position >= 4 * BATCH_BYTES;
+}
+
 static struct error *take_other_record(struct sequencer *sequencer, const struct record_header *record)
 {
 	sequencer->session->record_counts[record_type_name(record->type) ? record->type : 0]++;
-	/* The files of a directory overlap in time, so their rounds promise nothing. */
-	if (record->type == RECORD_FINISHED_ROUND && sequencer->recording->files.count <= 1)
+	bool ends_round = record->type == RECORD_FINISHED_ROUND && round_is_worth_ending(sequencer);
+	if (ends_round)
 		end_round(sequencer);
 	struct sort_item item = { moment_of(sequencer, record), .pointer = record };
 	if (sequencer->sink->record || record->type == RECORD_CALLCHAIN_DEFERRED) {
 		vector_push(&sequencer->pending, item);
 		/* Its bytes lie in the round that it ended. */
-		if (record->type == RECORD_FINISHED_ROUND) {
+		if (ends_round) {
 			vector_last(&sequencer->pending)->key = MIN(item.key, sequencer->settled_moment);
 			sequencer->settled_count++;
 		}

@@ -10,7 +10,7 @@ enum {
 	SITE_CACHE_SIZE = 1 << 14,
 	PREFETCH_DISTANCE = 8,
 	/* Text beyond this is written out at once, so that deep stacks need no more memory than shallow ones. */
-	MOST_HELD_TEXT = 4 << 20,
+	MOST_HELD_TEXT = 900 << 10,
 };
 
 struct cached_thread {
