@@ -180,6 +180,13 @@ uint64_t expression_number(const struct expression *expression, struct span raw)
 	}
 }
 
+const struct tracepoint_field *expression_as_field(const struct expression *expression)
+{
+	while (expression->kind == EXPRESSION_CAST && expression->type.size == sizeof(uint64_t))
+		expression = expression->left;
+	return expression->kind == EXPRESSION_FIELD ? expression->field : NULL;
+}
+
 static void put_hex_number(struct outbuf *out, uint64_t number)
 {
 	outbuf_string(out, "0x");
@@ -397,6 +404,12 @@ static const struct expression *compile_element(const struct expression_scope *s
 	if (!array || !index || !array->element_size || array->element_size > 8)
 		return NULL;
 	struct integer_type type = { array->element_size, array->is_signed };
+	if (is_constant(index) && !array->is_dynamic && index->constant < array->size / array->element_size) {
+		struct tracepoint_field *element = arena_memdup(scope->arena, array, sizeof(*array));
+		element->offset += index->constant * array->element_size;
+		element->size = array->element_size;
+		return make(scope, (struct expression){ EXPRESSION_FIELD, type, .field = element });
+	}
 	return make(scope, (struct expression){ EXPRESSION_ELEMENT, type, .field = array, .left = index });
 }
 

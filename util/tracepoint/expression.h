@@ -31,5 +31,7 @@ const struct expression *expression_compile_pointee(const struct expression_scop
 						    const struct tep_print_arg *argument, pointee_printer *print);
 
 uint64_t expression_number(const struct expression *expression, struct span raw);
+/* The field, if the expression does no more than read it, or NULL. */
+const struct tracepoint_field *expression_as_field(const struct expression *expression);
 /* Appends at most `limit` bytes of the text, escaped for a terminal. False for a string that the kernel lacked. */
 bool expression_text(const struct expression *expression, struct span raw, size_t limit, struct outbuf *out);

@@ -38,6 +38,8 @@ static inline uint64_t number_resized(uint64_t number, unsigned size, bool is_si
 /* The unsigned number of `size` bytes at `offset`, or 0. */
 static inline uint64_t number_at(struct span bytes, uint64_t offset, unsigned size, bool swap)
 {
+	if (likely(size == sizeof(uint64_t) && !swap && offset < bytes.size && bytes.size - offset >= size))
+		return *(const unaligned_u64 *)(bytes.data + offset);
 	struct cursor cursor = cursor_over(bytes.data, bytes.size, swap);
 	cursor_skip(&cursor, offset);
 	return cursor_uint(&cursor, size);

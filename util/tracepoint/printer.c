@@ -33,6 +33,7 @@ struct step {
 	bool plain; /* no flag, width or precision */
 	int width, precision;
 	const struct expression *value, *given_width, *given_precision;
+	const struct tracepoint_field *field; /* a quicker way to most values, or NULL */
 };
 
 struct printer {
@@ -128,8 +129,9 @@ static void convert(const struct step *step, struct span raw, const struct kerne
 {
 	uint64_t number = 0;
 	if (step->conversion < CONVERT_TEXT)
-		number = number_resized(expression_number(step->value, raw), step->size,
-					step->conversion == CONVERT_SIGNED);
+		number = number_resized(likely(step->field) ? tracepoint_field_number(step->field, raw)
+							    : expression_number(step->value, raw),
+					step->size, step->conversion == CONVERT_SIGNED);
 	if (likely(step->plain && step->conversion <= CONVERT_HEX)) {
 		if (step->conversion == CONVERT_SIGNED)
 			outbuf_signed(out, (int64_t)number, 0);
@@ -284,6 +286,7 @@ static bool take_conversion(struct compiler *compiler, struct step *step)
 		step->value = expression_compile_text(compiler->scope, argument);
 	} else {
 		step->value = expression_compile_number(compiler->scope, argument);
+		step->field = step->value ? expression_as_field(step->value) : NULL;
 	}
 	return step->conversion != CONVERT_NOTHING && step->value;
 }

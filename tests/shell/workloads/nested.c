@@ -1,4 +1,5 @@
-/* nested THREADS MILLISECONDS: each thread spends that much CPU time in run > outer > middle > inner, the last two inlined. */
+/* nested THREADS MILLISECONDS: each thread spends that much CPU time in run > outer > middle > inner, the last two
+ * inlined. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <time.h>
