@@ -4,6 +4,9 @@
  */
 #include "util/unwind/stage.h"
 
+#include <sched.h>
+#include <sys/syscall.h>
+
 #include "util/base/hash.h"
 #include "util/base/sort.h"
 #include "util/unwind/queue.h"
@@ -175,6 +178,24 @@ static void describe(struct record_stage *stage, const struct live_event *live, 
 	}
 }
 
+/* Since Linux 6.12, a thread that asks for short turns gets them sooner when it wakes. That needs no privilege. */
+static void ask_for_prompt_turns(struct record_stage *stage, struct recorder_parts *parts)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} scheduling = { 0 };
+	const uint64_t not_for_new_threads = 1;
+	if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof(scheduling), 0) != 0 || scheduling.policy != SCHED_OTHER)
+		return;
+	scheduling.flags |= scheduling.nice >= 0 ? not_for_new_threads : 0;
+	scheduling.runtime = 300 * NSEC_PER_USEC;
+	syscall(SYS_sched_setattr, 0, &scheduling, 0);
+}
+
 static void take_record(struct unwind_stage *self, const struct record_header *record)
 {
 	const struct staged_event *event = event_of(self, record);
@@ -268,6 +289,7 @@ struct record_stage *unwind_stage_new(void)
 	self->stage = (struct record_stage){ .configure = configure,
 					     .opened = opened,
 					     .describe = describe,
+					     .begun = ask_for_prompt_turns,
 					     .records = take_records,
 					     .end_round = end_round,
 					     .destroy = destroy };
