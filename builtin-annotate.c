@@ -2,15 +2,17 @@
 #include "util/cli/terminal.h"
 #include "util/hist/functions.h"
 #include "util/ui/annotate_stdio.h"
+#include "util/ui/browser.h"
 
 struct annotate_command {
 	struct session_options session;
-	struct annotation_options model;
+	struct annotator annotator;
 	struct annotate_view view;
 	const char *symbol; /* NULL for every function with samples */
 	double percent_limit;
 	enum color_mode color;
 	bool global_percent, skip_missing;
+	bool tui, wants_text;
 };
 
 static struct error *option_percent_type(void *target, const char *value, bool negated)
@@ -50,6 +52,7 @@ static void parse_arguments(struct annotate_command *command, int argc, char **a
 		OPT_BOOL(0, "skip-missing", &command->skip_missing,
 			 "pass over functions whose code is not at hand, silently"),
 		OPT_HEADING("Output"),
+		OPT_BOOL(0, "tui", &command->tui, "open the browser (the default on a terminal)"),
 		OPT_BOOL(0, "stdio", &stdio, "print text, also on a terminal"),
 		OPT_BOOL(0, "stdio2", &stdio, "the same as --stdio"),
 		OPT_CALLBACK(0, "stdio-color", option_color_mode, &command->color, "WHEN", "always, never or auto",
@@ -66,7 +69,7 @@ static void parse_arguments(struct annotate_command *command, int argc, char **a
 		OPT_INT(0, "prefix-strip", &view->sources.strip, "N",
 			"with --prefix, drop N folders from their paths first"),
 		OPT_BOOL(0, "asm-raw", &view->raw_bytes, "show each instruction's bytes"),
-		OPT_CALLBACK('M', "disassembler-style", option_syntax, &command->model.syntax, "STYLE",
+		OPT_CALLBACK('M', "disassembler-style", option_syntax, &command->annotator.options.syntax, "STYLE",
 			     "att (default) or intel"),
 		OPT_QUIET("give no warnings or advice"),
 		OPT_IGNORED(0, "objdump", "PATH", "not needed: code is disassembled in process"),
@@ -74,7 +77,6 @@ static void parse_arguments(struct annotate_command *command, int argc, char **a
 		OPT_IGNORED(0, "skip-empty", NULL, "not needed: events without samples are never shown"),
 		OPT_UNSUPPORTED('D', "dump-raw-trace", "use perf report -D"),
 		OPT_UNSUPPORTED(0, "group", "each event is shown on its own"),
-		OPT_UNSUPPORTED(0, "tui", "press a in perf report"),
 		OPT_UNSUPPORTED(0, "gtk", NULL),
 		OPT_UNSUPPORTED(0, "data-type", NULL),
 		OPT_UNSUPPORTED(0, "code-with-type", NULL),
@@ -90,10 +92,16 @@ static void parse_arguments(struct annotate_command *command, int argc, char **a
 	if (view->sources.strip && !view->sources.prefix)
 		options_fail(&line, error_new("--prefix-strip needs --prefix"));
 	command->symbol = argc ? argv[0] : command->symbol;
-	command->model.no_inlines = !command->session.inlines;
-	command->model.no_source = !source;
+	command->annotator.options.no_inlines = !command->session.inlines;
+	command->annotator.options.no_source = !source;
 	view->measure = period ? MEASURE_PERIOD : samples ? MEASURE_SAMPLES : MEASURE_PERCENT;
 	view->restyle = color_wanted(command->color) ? annotate_restyle_ansi : NULL;
+	command->wants_text = stdio || view->measure || view->percent_of_samples || command->global_percent ||
+			      !source || view->hot_lines || view->full_paths || view->raw_bytes ||
+			      view->sources.prefix || command->annotator.options.syntax || command->color ||
+			      command->percent_limit > 0;
+	if (command->tui && command->wants_text)
+		options_fail(&line, error_new("--tui cannot go with the options that shape text, such as --stdio"));
 }
 
 static struct annotation_count event_total(const struct profile *profile, const struct event *event)
@@ -107,8 +115,7 @@ static bool is_wanted(const struct annotate_command *command, const struct profi
 		      const struct sampled_function *function)
 {
 	if (command->symbol)
-		return text_equal(command->symbol, function->symbol->raw_name) ||
-		       text_equal(command->symbol, binary_symbol_name(function->binary, function->symbol));
+		return function_is_named(function->binary, function->symbol, command->symbol);
 	return 100.0 * (double)function->count.period >=
 	       command->percent_limit * (double)event_total(profile, function->event).period;
 }
@@ -138,7 +145,7 @@ static struct error *print_function(struct annotate_command *command, const stru
 				    const struct sampled_function *function)
 {
 	AUTO(annotation_free) struct annotation *annotation = NULL;
-	TRY(error_wrap(sampled_function_annotate(function, &command->model, &annotation), "cannot annotate %s",
+	TRY(error_wrap(annotator_run(&command->annotator, function, &annotation), "cannot annotate %s",
 		       binary_symbol_name(function->binary, function->symbol)));
 	if (command->global_percent)
 		command->view.whole = event_total(profile, function->event);
@@ -149,14 +156,13 @@ static struct error *print_function(struct annotate_command *command, const stru
 }
 
 /* Fails only if no function could be shown. Otherwise each binary that is not at hand gets one warning. */
-static struct error *print_functions(struct annotate_command *command, const struct profile *profile)
+static struct error *print_functions(struct annotate_command *command, const struct profile *profile,
+				     const sampled_function_vector *functions)
 {
-	CLEANUP(sampled_function_vector_deinit) sampled_function_vector functions = { 0 };
-	profile_functions(profile, &functions);
 	CLEANUP(intmap_deinit) struct intmap failed_binaries = { 0 };
 	auto_vector VECTOR(struct error *) failures = { 0 };
 	size_t shown = 0;
-	vector_for_each(function, &functions) {
+	vector_for_each(function, functions) {
 		if (!is_wanted(command, profile, function) ||
 		    intmap_find(&failed_binaries, (uintptr_t)function->binary))
 			continue;
@@ -168,7 +174,7 @@ static struct error *print_functions(struct annotate_command *command, const str
 			vector_push(&failures, error);
 	}
 	if (!shown && !failures.count)
-		return explain_no_match(command, profile->session, &functions);
+		return explain_no_match(command, profile->session, functions);
 	struct error *result = shown || command->skip_missing ? NULL : vector_pop(&failures);
 	for (size_t i = 0; i < failures.count; i++) {
 		if (!command->skip_missing)
@@ -178,17 +184,50 @@ static struct error *print_functions(struct annotate_command *command, const str
 	return result;
 }
 
+static struct error *show(struct annotate_command *command, const struct view *rows, const struct profile *profile)
+{
+	CLEANUP(sampled_function_vector_deinit) sampled_function_vector functions = { 0 };
+	profile_functions(profile, &functions);
+	vector_for_each(function, &functions) {
+		if (!rows || !is_wanted(command, profile, function) ||
+		    !binary_code(function->binary, function->symbol->start).size)
+			continue;
+		struct error *error = browser_run_annotation(rows, profile, function->site, !command->symbol);
+		if (!error || command->tui)
+			return error;
+		error_free(error);
+		break;
+	}
+	pager_start();
+	return print_functions(command, profile, &functions);
+}
+
+static struct error *read_and_show(struct annotate_command *command, struct session *session)
+{
+	struct view rows = VIEW_DEFAULTS;
+	bool browses = command->tui || (!command->wants_text && terminal_is_output());
+	if (browses) {
+		rows.columns.children = false;
+		TRY(view_prepare(&rows, session));
+	}
+	command->annotator.expected = command->symbol;
+	rows.profile.preview = annotator_preview;
+	rows.profile.preview_context = &command->annotator;
+	AUTO(profile_free) struct profile *profile = NULL;
+	TRY(profile_read(session, &rows.profile, &profile));
+	TRY(show(command, browses ? &rows : NULL, profile));
+	if (!command->symbol)
+		pipeline_advise(session);
+	return NULL;
+}
+
 static struct error *run(struct annotate_command *command)
 {
 	AUTO(session_close) struct session *session = NULL;
 	TRY(session_open(&command->session, &session));
-	AUTO(profile_free) struct profile *profile = NULL;
-	TRY(profile_read(session, &(struct profile_options){ 0 }, &profile));
-	pager_start();
-	TRY(print_functions(command, profile));
-	if (!command->symbol)
-		pipeline_advise(session);
-	return NULL;
+	struct error *error = read_and_show(command, session);
+	annotator_deinit(&command->annotator);
+	return error;
 }
 
 int cmd_annotate(int argc, char **argv)

@@ -1,5 +1,7 @@
 #include "util/hist/functions.h"
 
+#include "util/base/parallel.h"
+
 static int compare_functions(const void *left, const void *right)
 {
 	const struct sampled_function *a = left, *b = right;
@@ -21,7 +23,7 @@ void profile_functions(const struct profile *profile, sampled_function_vector *f
 		const void *key[] = { event, symbol };
 		uint32_t index = interner_add(&keys, key, sizeof(key));
 		if (index == functions->count)
-			vector_push(functions, (struct sampled_function){ event, site->binary, symbol });
+			vector_push(functions, (struct sampled_function){ event, site->binary, symbol, site });
 		struct sampled_function *function = &functions->items[index];
 		struct annotation_count count = { entry->samples, entry->period };
 		annotation_count_add(&function->count, count);
@@ -37,12 +39,57 @@ void sampled_function_vector_deinit(sampled_function_vector *functions)
 	vector_deinit(functions);
 }
 
-struct error *sampled_function_annotate(const struct sampled_function *function,
-					const struct annotation_options *options, struct annotation **annotation)
+bool function_is_named(struct binary *binary, const struct symbol *symbol, const char *name)
 {
-	TRY(annotation_new(function->binary, function->symbol, options, annotation));
+	return text_equal(name, symbol->raw_name) || text_equal(name, binary_symbol_name(binary, symbol));
+}
+
+static void *annotate_early(void *argument)
+{
+	struct annotator *annotator = argument;
+	struct site *site = annotator->site;
+	/* A failure comes again when the annotation is asked for. */
+	error_discard(annotation_new(site->binary, site_symbol(site), &annotator->options, &annotator->early));
+	return NULL;
+}
+
+void annotator_preview(void *context, struct site *site)
+{
+	struct annotator *annotator = context;
+	/* The kernel's symbols are slow to come, and would hold up the samples. */
+	if (annotator->started || !annotator->expected || site->cpumode != PERF_RECORD_MISC_USER)
+		return;
+	const struct symbol *symbol = site_symbol(site);
+	if (symbol && function_is_named(site->binary, symbol, annotator->expected) &&
+	    !atomic_exchange(&annotator->started, true)) {
+		annotator->site = site;
+		annotator->thread = thread_start(annotate_early, annotator);
+	}
+}
+
+static void wait_for_early(struct annotator *annotator)
+{
+	if (annotator->started && !annotator->joined)
+		pthread_join(annotator->thread, NULL);
+	annotator->joined = true;
+}
+
+struct error *annotator_run(struct annotator *annotator, const struct sampled_function *function,
+			    struct annotation **annotation)
+{
+	wait_for_early(annotator);
+	if (annotator->early && annotator->early->symbol == function->symbol)
+		*annotation = take_pointer(annotator->early);
+	else
+		TRY(annotation_new(function->binary, function->symbol, &annotator->options, annotation));
 	vector_for_each(address, &function->addresses)
 		annotation_add(*annotation, address->offset, address->count);
 	annotation_summarize(*annotation);
 	return NULL;
+}
+
+void annotator_deinit(struct annotator *annotator)
+{
+	wait_for_early(annotator);
+	annotation_free(take_pointer(annotator->early));
 }

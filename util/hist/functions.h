@@ -13,6 +13,7 @@ struct sampled_function {
 	const struct event *event;
 	struct binary *binary;
 	const struct symbol *symbol;
+	const struct site *site; /* any in it */
 	struct annotation_count count;
 	VECTOR(struct sampled_address) addresses; /* one may appear more than once */
 };
@@ -23,7 +24,25 @@ typedef VECTOR(struct sampled_function) sampled_function_vector;
 void profile_functions(const struct profile *profile, sampled_function_vector *functions);
 void sampled_function_vector_deinit(sampled_function_vector *functions);
 
+/* Whether the name is the function's, mangled or not. */
+bool function_is_named(struct binary *binary, const struct symbol *symbol, const char *name);
+
+/* Makes annotations. That of the `expected` function is made while the recording is still being read. */
+struct annotator {
+	struct annotation_options options;
+	const char *expected; /* or NULL */
+
+	atomic_bool started;
+	bool joined;
+	pthread_t thread;
+	struct site *site;
+	struct annotation *early;
+};
+
+/* For profile_options.preview, with the annotator as its context. */
+void annotator_preview(void *context, struct site *site);
 /* The function's annotation, counted and summarized. */
-struct error *sampled_function_annotate(const struct sampled_function *function,
-					const struct annotation_options *options, struct annotation **annotation)
-	MUST_CHECK;
+struct error *annotator_run(struct annotator *annotator, const struct sampled_function *function,
+			    struct annotation **annotation) MUST_CHECK;
+/* Before the session is closed. */
+void annotator_deinit(struct annotator *annotator);

@@ -232,6 +232,9 @@ static void *start_part(void *whole, struct worker *worker)
 
 static void add_sample(void *part, struct worker *worker, const struct sample *sample)
 {
+	const struct profile_options *options = &((struct profile *)part)->options;
+	if (unlikely(options->preview))
+		options->preview(options->preview_context, worker_sample_site(worker, sample));
 	profile_add(part, worker, sample);
 }
 

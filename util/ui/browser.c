@@ -517,7 +517,8 @@ static void keep_freed_memory(void)
 	mallopt(M_TRIM_THRESHOLD, 8 * LARGEST_HEAP_BLOCK);
 }
 
-struct error *browser_run(const struct view *view, const struct profile *profile, const struct browser_feed *feed)
+static struct error *browse(const struct view *view, const struct profile *profile, const struct browser_feed *feed,
+			    const struct site *annotated, bool then_rows)
 {
 	TRY(screen_open());
 	keep_freed_memory();
@@ -532,7 +533,10 @@ struct error *browser_run(const struct view *view, const struct profile *profile
 			feed ? monotonic_nanoseconds() + MIN(feed->interval, FIRST_UPDATE_MS * NSEC_PER_MSEC) : 0,
 	};
 	make_catalog(&browser, 0);
-	for (bool going = choose_event(&browser); going;) {
+	bool going = choose_event(&browser);
+	if (going && annotated)
+		going = !browser_annotate(&browser, annotated->id) && (then_rows || browser.message);
+	while (going) {
 		browser_draw(&browser);
 		int key = screen_read_key(browser.frozen ? 0 : browser.next_update);
 		if (key != KEY_TIMEOUT && key != KEY_REDRAW)
@@ -541,4 +545,15 @@ struct error *browser_run(const struct view *view, const struct profile *profile
 	}
 	screen_close();
 	return NULL;
+}
+
+struct error *browser_run(const struct view *view, const struct profile *profile, const struct browser_feed *feed)
+{
+	return browse(view, profile, feed, NULL, true);
+}
+
+struct error *browser_run_annotation(const struct view *view, const struct profile *profile, const struct site *site,
+				     bool then_rows)
+{
+	return browse(view, profile, NULL, site, then_rows);
 }

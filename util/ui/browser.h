@@ -18,3 +18,6 @@ struct browser_feed {
 /* Runs until the user quits. `feed` may be NULL. Fails only if the terminal cannot be used. */
 struct error *browser_run(const struct view *view, const struct profile *profile, const struct browser_feed *feed)
 	MUST_CHECK;
+/* Starts in the code of the site's function. Leaving that ends the browser, or with `then_rows` leads to the rows. */
+struct error *browser_run_annotation(const struct view *view, const struct profile *profile, const struct site *site,
+				     bool then_rows) MUST_CHECK;
