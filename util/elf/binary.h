@@ -85,7 +85,7 @@ struct binary *binaries_get(struct binaries *binaries, const struct binary_ident
 typedef VECTOR(struct binary *) binary_vector;
 void binaries_list(struct binaries *binaries, binary_vector *list);
 
-/* The path for script's dso field: the recorded one, or the file given with -k. */
+/* The recorded path, or the file given with -k. */
 const char *binary_long_name(struct binary *binary);
 /* Reads the symbols now, so that a later look-up does not wait. */
 void binary_load_symbols(struct binary *binary);

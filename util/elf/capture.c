@@ -66,7 +66,8 @@ static struct error *store_symbols(struct capture *capture, const struct job *jo
 	kernel_symbols_init(&symbols, capture->kallsyms.bytes, module);
 	if (!symbols.lines.size || kernel_symbols_hidden(&symbols))
 		return NULL;
-	return cache_store_bytes(capture->root, &job->item, symbols.lines);
+	/* Upstream looks for modules in the kernel's list. */
+	return cache_store_bytes(capture->root, &job->item, module ? symbols.lines : capture->kallsyms.bytes);
 }
 
 static bool take_job(struct capture *capture, struct job *job)

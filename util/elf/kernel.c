@@ -2,7 +2,9 @@
 
 #include <link.h>
 #include <sys/auxv.h>
+#include <sys/utsname.h>
 
+#include "util/base/hash.h"
 #include "util/base/text.h"
 #include "util/elf/fields.h"
 #include "util/elf/image.h"
@@ -115,6 +117,27 @@ void kernel_part_vector_deinit(kernel_part_vector *parts)
 	vector_deinit(parts);
 }
 
+/* Lines of modules.dep start with "PATH:". The first for a name is the one that gets loaded. */
+static void find_module_paths(struct kernel_part *modules, size_t count)
+{
+	CLEANUP(interner_deinit) struct interner names = { 0 };
+	for (size_t i = 0; i < count; i++)
+		interner_add(&names, modules[i].name + 1, strlen(modules[i].name) - strlen("[]"));
+	struct utsname host;
+	uname(&host);
+	auto_free char *text = file_text("/lib/modules/%s/modules.dep", host.release);
+	for (char *rest = text, *line; names.keys.count == count && (line = strsep(&rest, "\n"));) {
+		const char *path = strsep(&line, ":");
+		auto_free char *name = module_name_of(path);
+		uint32_t index = interner_find(&names, name, strlen(name));
+		if (index == NO_ID || modules[index].name[0] != '[')
+			continue;
+		free(modules[index].name);
+		modules[index].name =
+			path[0] == '/' ? xstrdup(path) : xasprintf("/lib/modules/%s/%s", host.release, path);
+	}
+}
+
 void running_modules(kernel_part_vector *parts)
 {
 	enum {
@@ -128,6 +151,7 @@ void running_modules(kernel_part_vector *parts)
 	auto_free char *text = file_text("/proc/modules");
 	CLEANUP(string_vector_deinit) string_vector lines = { 0 };
 	text_split(text ?: "", "\n", &lines);
+	size_t first = parts->count;
 	vector_for_each(line, &lines) {
 		CLEANUP(string_vector_deinit) string_vector words = { 0 };
 		text_split(*line, " ", &words);
@@ -138,6 +162,8 @@ void running_modules(kernel_part_vector *parts)
 				    (struct kernel_part){ xasprintf("[%s]", words.items[NAME]), start, start + size,
 							  running_module_build_id(words.items[NAME]) });
 	}
+	if (parts->count > first)
+		find_module_paths(parts->items + first, parts->count - first);
 }
 
 char *module_name_of(const char *path)

@@ -53,7 +53,7 @@ struct build_id running_module_build_id(const char *module);
 
 /* Where the code of the running kernel or of a module lies. Addresses that are hidden from us are 0. */
 struct kernel_part {
-	char *name; /* KERNEL_NAME, or the module's in brackets */
+	char *name; /* KERNEL_NAME, the path of a module, or else its name in brackets */
 	uint64_t start, end;
 	struct build_id build_id;
 };

@@ -102,7 +102,7 @@ static void list_build_ids(struct session *session)
 
 const char *session_binary_path(const struct session *session, struct binary *binary)
 {
-	const char *path = binary_long_name(binary);
+	const char *path = binary->identity.path;
 	enum binary_kind kind = binary->identity.kind;
 	if (kind != BINARY_MODULE && (kind != BINARY_KERNEL || path[0] != '['))
 		return path;

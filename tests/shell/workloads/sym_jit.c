@@ -5,7 +5,9 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { CODE_SIZE = 256 };
+enum {
+	CODE_SIZE = 256
+};
 
 static void count_down(volatile long *left)
 {
