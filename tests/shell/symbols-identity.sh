@@ -20,6 +20,20 @@ expect_equal 'another machine, same build' "$(names_in travelled.data)" old_rele
 expect_equal 'another machine, no build id' "$(names_in foreign.data)" '[unknown]'
 expect_equal 'vouched for by --symfs' "$(names_in foreign.data --symfs /)" old_release
 
+# Old recordings through a pipe name neither their host nor any inode.
+generate "$PWD/app.so" "$(<address)" <<'END'
+import sys
+from perfdata import *
+recording = Recording()
+recording.features = dict
+recording.mmap(0, 7, 0x100000, 0x10000, sys.argv[1])
+recording.mmap(0, 7, 0x7f0000000000, 0x2000, "[vdso]")
+for address in 0x100000 + int(sys.argv[2], 16), *range(0x7f0000000000, 0x7f0000002000, 16):
+    recording.sample(1, 7, address)
+recording.write("unplaced.data", pipe=True)
+END
+expect_equal 'from anywhere' "$("$PERF" script -F ip,sym -i unplaced.data | awk '{ print $2 }' | sort -u)" '[unknown]'
+
 mkdir -p "root$PWD"
 mv app.so "root$PWD"
 build new_release app.so

@@ -41,8 +41,8 @@ void locator_init(struct locator *locator, const struct binary_search_options *o
 	struct timespec uptime;
 	uname(&host);
 	clock_gettime(CLOCK_BOOTTIME, &uptime);
-	locator->same_host =
-		unknown_or_equal(options->hostname, host.nodename) && unknown_or_equal(options->arch, host.machine);
+	locator->same_host = !options->origin_unknown && unknown_or_equal(options->hostname, host.nodename) &&
+			     unknown_or_equal(options->arch, host.machine);
 	locator->same_kernel = locator->same_host && unknown_or_equal(options->os_release, host.release);
 	locator->same_boot =
 		locator->same_kernel && (!options->written || options->written >= time(NULL) - uptime.tv_sec);
@@ -174,9 +174,11 @@ static struct error *open_unidentified(const struct locator *locator, const stru
 				       const char *path, struct elf_image **image)
 {
 	bool trusted = locator->options.symfs;
-	if (!trusted && (!locator->same_host || identity->guest))
+	/* An inode that matches is evidence enough where the host is not named. */
+	bool is_local = locator->same_host || (locator->options.origin_unknown && identity->inode);
+	if (!trusted && (!is_local || identity->guest))
 		return error_new(
-			"it ran on another machine, and the recording has no build id for it: name a copy of that machine's files with --symfs");
+			"it may have run on another machine, and the recording has no build id for it: name a copy of that machine's files with --symfs");
 	auto_close int fd = -1;
 	struct stat status;
 	TRY(file_open_regular(path, &fd, &status));

@@ -103,18 +103,24 @@ static void add_candidates(struct symbol_table *table, const struct symbol_sourc
 	}
 }
 
+/* Lower for the name that a caller is likelier to have written: strchr, not index; cosf, not __cosf or cosf32x. */
+static size_t obscurity(const struct elf_symbol *symbol)
+{
+	return strspn(symbol->name, "_") << 17 | (symbol->binding == STB_WEAK) << 16 | strcspn(symbol->name, "@");
+}
+
 /* A stub for an indirect function knows only the address of the resolver. */
 static const char *indirect_function_at(const struct candidates *candidates, uint64_t address)
 {
 	const struct sort_item *order = candidates->order.items;
-	const char *best = NULL;
+	struct elf_symbol best = { 0 };
 	for (size_t i = count_at_most(order, candidates->order.count, key, address);
 	     i && order[i - 1].key == address;) {
 		struct elf_symbol symbol = candidate(candidates, order[--i].number);
-		if (symbol.type == STT_GNU_IFUNC && (!best || reads_better(symbol.name, best)))
-			best = symbol.name;
+		if (symbol.type == STT_GNU_IFUNC && (!best.name || obscurity(&symbol) < obscurity(&best)))
+			best = symbol;
 	}
-	return best;
+	return best.name;
 }
 
 static void add_plt_stubs(struct symbol_table *table, const struct symbol_source *source,

@@ -127,6 +127,7 @@ struct error *session_open(const struct session_options *options, struct session
 		recording->path = options->input;
 	struct binary_search_options *search = &session->options.search;
 	search->hostname = recording->hostname;
+	search->origin_unknown = !recording->hostname;
 	search->os_release = recording->os_release;
 	search->arch = recording->arch;
 	search->archive = session->archive.folder;
