@@ -112,6 +112,11 @@ struct error *debug_file_open(struct elf_image *image, struct elf_image *shared,
 	AUTO(debug_file_close) struct debug_file *opened = xnew(struct debug_file);
 	opened->image = image;
 	TRY(begin_dwarf(opened, need));
+	vector_for_each(section, &image->sections)
+		if (section->header.sh_flags & SHF_EXECINSTR)
+			range_index_add(&opened->code, section->header.sh_addr,
+					section->header.sh_addr + section->header.sh_size, 0);
+	range_index_seal(&opened->code);
 	if (shared) {
 		TRY(debug_file_open(shared, NULL, need, &opened->shared));
 		dwarf_setalt(opened->dwarf, opened->shared->dwarf);
@@ -127,6 +132,7 @@ void debug_file_close(struct debug_file *file)
 	dwarf_end(file->dwarf);
 	elf_end(file->elf);
 	debug_file_close(file->shared);
+	vector_deinit(&file->code);
 	vector_deinit(&file->listed_units);
 	vector_deinit(&file->all_units);
 	free(file);
@@ -134,11 +140,7 @@ void debug_file_close(struct debug_file *file)
 
 bool debug_file_has_code_at(const struct debug_file *file, uint64_t address)
 {
-	vector_for_each(section, &file->image->sections)
-		if ((section->header.sh_flags & SHF_EXECINSTR) &&
-		    address - section->header.sh_addr < section->header.sh_size)
-			return true;
-	return false;
+	return range_index_find(&file->code, address);
 }
 
 bool debug_file_add_ranges(const struct debug_file *file, Dwarf_Die *die, range_index *index, uint64_t value)

@@ -22,6 +22,7 @@ struct debug_file {
 	/* Private. */
 	Elf *elf;
 	struct debug_file *shared;
+	range_index code;
 	range_index listed_units, all_units; /* to the offset of the unit */
 	uint64_t reached, released_to;	     /* offsets in .debug_info */
 	bool read_listed_units, read_all_units;

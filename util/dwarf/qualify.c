@@ -50,7 +50,7 @@ static bool find_scope(struct qualifier *qualifier, Dwarf_Die *die, Dwarf_Die *s
 	Dwarf_Die around;
 	if (!dwarf_diecu(die, &around, NULL, NULL))
 		return false;
-	for (;;) {
+	for (int depth = 0; depth < DEEPEST; depth++) {
 		const struct children *children = children_of(qualifier, &around);
 		size_t before = count_at_most(children->items, children->count, address, (uintptr_t)die->addr);
 		if (!before || children->items[before - 1].address == (uintptr_t)die->addr)
@@ -61,6 +61,7 @@ static bool find_scope(struct qualifier *qualifier, Dwarf_Die *die, Dwarf_Die *s
 			found = true;
 		}
 	}
+	return false;
 }
 
 static bool follow(Dwarf_Die *die, unsigned attribute_name)

@@ -6,10 +6,7 @@
 
 #include "util/dwarf/lines.h"
 #include "util/dwarf/qualify.h"
-
-enum {
-	DEEPEST_NESTING = 1024
-};
+#include "util/dwarf/walk.h"
 
 /* An inlined call. */
 struct call {
@@ -111,37 +108,34 @@ static struct unit *unit_at(struct source *source, uint64_t address)
 	return entry->pointer;
 }
 
-static void index_functions(struct source *source, struct unit *unit, Dwarf_Die *scope, int depth)
+/* One of the two is being indexed. */
+struct indexing {
+	const struct debug_file *file;
+	struct unit *unit;
+	struct function *function;
+};
+
+static bool index_function(void *context, Dwarf_Die *entry, int tag, uint32_t *unused)
 {
-	Dwarf_Die child;
-	for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
-		int tag = dwarf_tag(&child);
-		if (tag == DW_TAG_subprogram)
-			debug_file_add_ranges(source->file, &child, &unit->functions_by_address, (uintptr_t)child.addr);
-		bool enter = tag == DW_TAG_namespace || tag == DW_TAG_module ||
-			     (unit->searched == SEARCHED_EVERYWHERE && tag != DW_TAG_inlined_subroutine);
-		if (enter && depth < DEEPEST_NESTING)
-			index_functions(source, unit, &child, depth + 1);
-	}
+	const struct indexing *indexing = context;
+	struct unit *unit = indexing->unit;
+	if (tag == DW_TAG_subprogram)
+		debug_file_add_ranges(indexing->file, entry, &unit->functions_by_address, (uintptr_t)entry->addr);
+	return tag == DW_TAG_namespace || tag == DW_TAG_module ||
+	       (unit->searched == SEARCHED_EVERYWHERE && tag != DW_TAG_inlined_subroutine);
 }
 
-static void index_calls(struct source *source, struct function *function, Dwarf_Die *scope, uint32_t caller, int depth)
+static bool index_call(void *context, Dwarf_Die *entry, int tag, uint32_t *caller)
 {
-	Dwarf_Die child;
-	for (int end = dwarf_child(scope, &child); !end && depth < DEEPEST_NESTING;
-	     end = dwarf_siblingof(&child, &child)) {
-		int tag = dwarf_tag(&child);
-		if (tag == DW_TAG_inlined_subroutine) {
-			uint32_t number = function->calls.count;
-			debug_file_add_ranges(source->file, &child, &function->calls_by_address, number);
-			vector_push(&function->calls,
-				    (struct call){ child, caller,
-						   caller == NO_ID ? 1 : function->calls.items[caller].depth + 1 });
-			index_calls(source, function, &child, number, depth + 1);
-		} else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
-			index_calls(source, function, &child, caller, depth + 1);
-		}
-	}
+	if (tag != DW_TAG_inlined_subroutine)
+		return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+	const struct indexing *indexing = context;
+	struct function *function = indexing->function;
+	uint32_t depth = *caller == NO_ID ? 1 : function->calls.items[*caller].depth + 1;
+	vector_push(&function->calls, (struct call){ *entry, *caller, depth });
+	*caller = function->calls.count - 1;
+	debug_file_add_ranges(indexing->file, entry, &function->calls_by_address, *caller);
+	return true;
 }
 
 static struct function *function_at(struct source *source, struct unit *unit, uint64_t address)
@@ -152,14 +146,14 @@ static struct function *function_at(struct source *source, struct unit *unit, ui
 			return NULL;
 		unit->searched++;
 		unit->functions_by_address.count = 0;
-		index_functions(source, unit, &unit->full, 0);
+		walk_entries(&unit->full, index_function, &(struct indexing){ source->file, .unit = unit }, 0);
 		range_index_seal(&unit->functions_by_address);
 	}
 	struct intmap_entry *entry = intmap_put(&unit->functions, range->value);
 	if (!entry->pointer) {
 		struct function *function = entry->pointer = arena_new(&source->arena, struct function);
 		Dwarf_Die die = { .addr = (void *)range->value, .cu = unit->full.cu };
-		index_calls(source, function, &die, NO_ID, 0);
+		walk_entries(&die, index_call, &(struct indexing){ source->file, .function = function }, NO_ID);
 		range_index_seal(&function->calls_by_address);
 	}
 	return entry->pointer;

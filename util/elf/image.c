@@ -7,7 +7,8 @@
 #include "util/base/text.h"
 
 enum {
-	MOST_HEADERS = 1 << 20
+	MOST_SEGMENTS = 1 << 8,
+	MOST_SECTIONS = 1 << 17,
 };
 
 static struct span file_bytes(const struct elf_image *image, uint64_t offset, uint64_t size)
@@ -62,7 +63,7 @@ static void lay_out_module(struct elf_image *image)
 static void read_sections(struct elf_image *image)
 {
 	size_t count, names;
-	if (elf_getshdrnum(image->elf, &count) || elf_getshdrstrndx(image->elf, &names) || count > MOST_HEADERS)
+	if (elf_getshdrnum(image->elf, &count) || elf_getshdrstrndx(image->elf, &names) || count > MOST_SECTIONS)
 		return;
 	vector_extend_to(&image->sections, count);
 	for (size_t i = 0; i < count; i++) {
@@ -91,7 +92,7 @@ static struct error *read_headers(struct elf_image *image)
 	image->swap = (header.e_ident[EI_DATA] == ELFDATA2LSB) != (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
 
 	GElf_Phdr segment;
-	for (int i = 0; i < header.e_phnum && gelf_getphdr(image->elf, i, &segment); i++)
+	for (int i = 0; i < MIN(header.e_phnum, MOST_SEGMENTS) && gelf_getphdr(image->elf, i, &segment); i++)
 		vector_push(&image->segments, segment);
 	read_sections(image);
 	read_build_id(image);
