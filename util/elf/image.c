@@ -1,6 +1,8 @@
 #include "util/elf/image.h"
 
 #include <elfutils/libdwelf.h>
+#include <sys/mman.h>
+#include <zstd.h>
 
 #include "util/base/cursor.h"
 #include "util/base/file.h"
@@ -117,11 +119,39 @@ static struct elf_image *image_new(const char *path)
 
 static bool is_packed_module(const char *path)
 {
-	return text_ends_with(path, ".ko.gz") || text_ends_with(path, ".ko.xz") || text_ends_with(path, ".ko.zst");
+	return text_ends_with(path, ".ko.gz") || text_ends_with(path, ".ko.xz");
+}
+
+/* libdw reads zstd only if it was built to, and Debian 12's was not. */
+static Elf *begin_zstd(int fd, const char *path)
+{
+	enum {
+		LARGEST_MODULE = 2000 << 20
+	};
+	CLEANUP(mapped_file_close) struct mapped_file packed = { 0 };
+	auto_close int plain = memfd_create("module", MFD_CLOEXEC);
+	if (plain < 0 || error_discard(mapped_file_from_fd(&packed, fd, path)))
+		return NULL;
+	auto_free char *chunk = xmalloc(ZSTD_DStreamOutSize());
+	ZSTD_DStream *stream = ZSTD_createDStream();
+	ZSTD_inBuffer in = { packed.data, packed.size };
+	size_t pending = 1;
+	for (size_t total = 0; stream && pending && total < LARGEST_MODULE;) {
+		ZSTD_outBuffer out = { chunk, ZSTD_DStreamOutSize() };
+		size_t before = in.pos;
+		pending = ZSTD_decompressStream(stream, &out, &in);
+		if (ZSTD_isError(pending) || (!out.pos && in.pos == before) || !write_all(plain, chunk, out.pos))
+			break;
+		total += out.pos;
+	}
+	ZSTD_freeDStream(stream);
+	return pending ? NULL : elf_begin(plain, ELF_C_READ_MMAP_PRIVATE, NULL);
 }
 
 Elf *elf_begin_file(int fd, const char *path)
 {
+	if (text_ends_with(path, ".ko.zst"))
+		return begin_zstd(fd, path);
 	return is_packed_module(path) ? dwelf_elf_begin(fd) : elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
 }
 
