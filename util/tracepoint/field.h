@@ -11,6 +11,7 @@ struct tracepoint_field {
 	const char *type; /* as declared: "const char *", "__data_loc char[]" */
 	uint32_t offset, size;
 	uint32_t element_size;
+	uint32_t next_dynamic; /* the offset of the next field of this kind, if this one is dynamic; or 0 */
 	bool is_signed, is_pointer;
 	bool is_array;	  /* of fixed or dynamic length */
 	bool is_string;	  /* an array of characters */
@@ -59,6 +60,10 @@ static inline struct span tracepoint_field_bytes(const struct tracepoint_field *
 		uint64_t location = number_at(raw, field->offset, field->size, field->swap);
 		offset = (location & 0xffff) + (field->is_relative ? field->offset + field->size : 0);
 		size = field->size > sizeof(uint16_t) ? location >> 16 & 0xffff : raw.size;
+		/* A probe that faults on the way to a string leaves its field pointing at the next string. */
+		uint64_t next = field->next_dynamic ? number_at(raw, field->next_dynamic, field->size, field->swap) : 0;
+		if (next >> 16 && (uint16_t)next == offset)
+			size = 0;
 	}
 	if (offset >= raw.size)
 		return (struct span){ raw.data, 0 };

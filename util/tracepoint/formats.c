@@ -4,6 +4,7 @@
 
 #include "util/base/hash.h"
 #include "util/base/text.h"
+#include "util/tracepoint/probe_arrays.h"
 #include "util/tracepoint/tracefs.h"
 #include "util/tracepoint/tracing_data.h"
 
@@ -90,7 +91,7 @@ typedef VECTOR(struct tracepoint_field) field_vector;
 
 static bool add_fields(field_vector *fields, const struct tep_format_field *field, bool swap)
 {
-	for (; field; field = field->next) {
+	for (size_t last_dynamic = SIZE_MAX; field; field = field->next) {
 		if ((unsigned)field->offset >= LARGEST_SAMPLE || (unsigned)field->size >= LARGEST_SAMPLE)
 			return false;
 		vector_push(fields, (struct tracepoint_field){
@@ -108,6 +109,11 @@ static bool add_fields(field_vector *fields, const struct tep_format_field *fiel
 					    .is_relative = field->flags & TEP_FIELD_IS_RELATIVE,
 					    .swap = swap,
 				    });
+		if (!vector_last(fields)->is_dynamic || vector_last(fields)->is_relative)
+			continue;
+		if (last_dynamic != SIZE_MAX)
+			fields->items[last_dynamic].next_dynamic = field->offset;
+		last_dynamic = fields->count - 1;
 	}
 	return true;
 }
@@ -117,8 +123,9 @@ static struct tep_event *parse_format(struct tep_handle *library, const char *sy
 	if (text.size > LARGEST_FORMAT)
 		return NULL;
 	auto_free char *original = xstrndup((const char *)text.data, text.size);
-	CLEANUP(outbuf_deinit) struct outbuf expanded = { 0 };
-	expand_dynamic_arrays(original, &expanded);
+	CLEANUP(outbuf_deinit) struct outbuf plain = { 0 }, expanded = { 0 };
+	respell_probe_arrays(original, &plain);
+	expand_dynamic_arrays(outbuf_cstring(&plain), &expanded);
 
 	LOCK_SCOPE(&parser_lock);
 	tep_set_loglevel(TEP_LOG_NONE);
