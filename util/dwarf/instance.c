@@ -25,27 +25,33 @@ static bool find_entry(Dwarf_Die *die, struct code_point *entry)
 	return !dwarf_entrypc(die, &entry->address) || dwarf_ranges(die, 0, &base, &entry->address, &end) > 0;
 }
 
-/* gcc gives the call from a function's first half to its second the position of the function's own name. */
+/*
+ * gcc gives the call of a function's second half the position of the function's own name. The caller is the first
+ * half, or that of another function whose second half was identical. Functions that one macro defines share a
+ * position, and their calls are real.
+ */
 static bool is_rest_of(Dwarf_Die *die, Dwarf_Die *caller)
 {
-	return die_number(die, DW_AT_call_line, 0) == die_number(die, DW_AT_decl_line, UINT64_MAX) &&
-	       die_number(die, DW_AT_call_column, 0) == die_number(die, DW_AT_decl_column, 0) &&
-	       die_origin(die).addr == die_origin(caller).addr;
+	uint64_t line = die_number(die, DW_AT_decl_line, UINT64_MAX), column = die_number(die, DW_AT_decl_column, 0);
+	if (die_number(die, DW_AT_call_line, 0) != line || die_number(die, DW_AT_call_column, 0) != column)
+		return false;
+	return die_origin(die).addr == die_origin(caller).addr ||
+	       (column && die_number(caller, DW_AT_decl_line, 0) != line);
 }
 
-static void walk_children(const struct walk *walk, Dwarf_Die *parent, const struct instance *around, int nesting);
+static void walk_children(const struct walk *walk, Dwarf_Die *parent, struct instance *around, int nesting);
 
-static void walk_instance(const struct walk *walk, Dwarf_Die *die, const struct instance *caller, int nesting)
+static void walk_instance(const struct walk *walk, Dwarf_Die *die, struct instance *caller, int nesting)
 {
 	struct instance instance = { *die, caller ? caller->function : *die, .depth = caller ? caller->depth + 1 : 0 };
 	if ((!walk->wanted || walk->wanted(die, walk->context)) && find_entry(die, &instance.entry)) {
-		instance.is_rest = caller && is_rest_of(die, &(Dwarf_Die){ caller->die.addr, caller->die.cu });
+		instance.is_rest = caller && is_rest_of(die, &caller->die);
 		vector_push(walk->instances, instance);
 	}
 	walk_children(walk, die, &instance, nesting + 1);
 }
 
-static void walk_children(const struct walk *walk, Dwarf_Die *parent, const struct instance *around, int nesting)
+static void walk_children(const struct walk *walk, Dwarf_Die *parent, struct instance *around, int nesting)
 {
 	if (nesting > DIE_MAX_DEPTH)
 		return;

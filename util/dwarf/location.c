@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "util/base/cursor.h"
+#include "util/dwarf/die.h"
 
 const char location_optimized_out[] = "optimized out";
 const char location_computed[] = "computed, not stored";
@@ -149,6 +150,22 @@ static void load(struct machine_state *state, uint64_t size)
 	if (!size || size > 8 || !symbolic_value_load(&value, false))
 		fail(state, location_computed);
 	value.lost_bytes = 8 - MIN(size, 8);
+	push(state, value);
+}
+
+/* A conversion between integers keeps the low bytes that both types have. */
+static void convert(struct machine_state *state, const Dwarf_Op *operation)
+{
+	struct symbolic_value value = pop(state);
+	Dwarf_Die type = { 0 };
+	bool is_generic = !operation->number;
+	if (!is_generic && dwarf_getlocation_die(state->attribute, operation, &type))
+		fail(state, malformed);
+	uint64_t encoding = type.addr ? die_number(&type, DW_AT_encoding, 0) : DW_ATE_unsigned;
+	uint64_t size = type.addr ? die_number(&type, DW_AT_byte_size, 0) : 8;
+	if (is_constant(&value) || !size || encoding < DW_ATE_signed || encoding > DW_ATE_unsigned_char)
+		fail(state, location_computed);
+	value.lost_bytes = MAX(value.lost_bytes, 8 - MIN(size, 8));
 	push(state, value);
 }
 
@@ -322,6 +339,10 @@ static void apply(struct machine_state *state, const Dwarf_Op *operation)
 	case DW_OP_shl ... DW_OP_xor:
 	case DW_OP_eq ... DW_OP_ne:
 		apply_binary(state, atom);
+		break;
+	case DW_OP_convert:
+	case DW_OP_GNU_convert:
+		convert(state, operation);
 		break;
 	case DW_OP_stack_value:
 		state->is_value = true;

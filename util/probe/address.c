@@ -189,14 +189,40 @@ const char *target_spell_place(struct target *target, uint64_t address, uint64_t
 		      : NULL;
 }
 
-/* The syntax for data has no way to name a module. */
-static bool is_named_elsewhere(struct target *target, const char *name)
+/* A symbol of that name in the running kernel, outside the target. */
+static const struct kallsyms_entry *find_elsewhere(struct target *target, const char *name)
 {
 	if (target->is_running && !target->kallsyms.entries.count)
 		error_discard(kallsyms_read(&target->kallsyms, RUNNING_KALLSYMS));
 	vector_for_each(entry, &target->kallsyms.entries)
-		if (text_equal(entry->name, name) && !text_equal(entry->module ?: "", target->name))
+		if (text_equal(entry->name, name) &&
+		    !text_equal(entry->module ?: "", target->kind == TARGET_MODULE ? target->name : ""))
+			return entry;
+	return NULL;
+}
+
+const char *target_module_with(struct target *target, const char *function)
+{
+	const struct kallsyms_entry *entry = target->kind == TARGET_USER ? NULL : find_elsewhere(target, function);
+	return entry ? entry->module : NULL;
+}
+
+bool target_slot_of(struct target *target, const char *name, uint64_t *slot)
+{
+	struct elf_image *image = target->code;
+	if (target->kind != TARGET_USER)
+		return false;
+	struct elf_symbols symbols = elf_image_symbols(image, elf_image_section_of_type(image, SHT_DYNSYM));
+	Elf_Data *table = elf_image_table(image, elf_image_section(image, ".rela.dyn"));
+	unsigned wanted = image->machine == EM_AARCH64 ? R_AARCH64_GLOB_DAT : R_X86_64_GLOB_DAT;
+	GElf_Rela relocation;
+	struct elf_symbol symbol;
+	for (size_t i = 0; table && elf_relocation_get(table, i, &relocation); i++) {
+		*slot = relocation.r_offset;
+		if (GELF_R_TYPE(relocation.r_info) == wanted &&
+		    elf_symbols_get(&symbols, GELF_R_SYM(relocation.r_info), &symbol) && text_equal(symbol.name, name))
 			return true;
+	}
 	return false;
 }
 
@@ -217,7 +243,8 @@ const char *target_spell_data(struct target *target, uint64_t address, uint64_t 
 		    (!nearest || symbol->address > nearest->address))
 			nearest = symbol;
 	const struct target_symbol *anchor = anchor_for(target, address, nearest);
-	if (!anchor || (target->kind == TARGET_MODULE && is_named_elsewhere(target, anchor->name)))
+	/* The syntax for data has no way to name a module. */
+	if (!anchor || (target->kind == TARGET_MODULE && find_elsewhere(target, anchor->name)))
 		return NULL;
 	int64_t distance = (int64_t)(address - anchor->address);
 	return distance ? arena_printf(&target->arena, "@%s%+" PRId64, anchor->name, distance)

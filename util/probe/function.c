@@ -291,6 +291,9 @@ static void add_symbols(struct target *target, const symbol_vector *symbols, sit
 
 static struct error *unknown_function(struct target *target, const struct query *query)
 {
+	const char *module = target_module_with(target, query->typed);
+	if (module)
+		return probe_error(ENOENT, "'%s' is in a module: add -m %s", query->typed, module);
 	struct near_names near = { query->short_name };
 	vector_for_each(symbol, &target->symbols) {
 		if (symbol->kind == SYMBOL_DATA || query->is_glob)

@@ -176,16 +176,24 @@ static void set_argument(struct location *location, unsigned position)
 	set_whole(location, (struct location_piece){ PIECE_IS_VALUE, { BASE_ARGUMENT, position } });
 }
 
-/* Another unit defines it, or another file does. */
+/* Another unit can define it. A program can even have its own copy of a library's, which is then the one in use. */
 static void locate_external(struct scope *scope, Dwarf_Die *die, struct location *location)
 {
-	const struct target_symbol *symbol =
-		target_symbol_named(scope->target, die_linkage_name(die) ?: dwarf_diename(die));
-	if (symbol && symbol->kind == SYMBOL_DATA)
-		set_whole(location,
-			  (struct location_piece){ PIECE_IN_MEMORY, { BASE_FILE, .offset = symbol->address } });
-	else
-		set_missing(location, "not defined in this file");
+	const char *name = die_linkage_name(die) ?: dwarf_diename(die);
+	struct symbolic_value address = { BASE_FILE };
+	if (target_slot_of(scope->target, name, &address.loads[0])) {
+		address.load_count = 1;
+	} else if (location->count || !die_flag(die, DW_AT_declaration)) {
+		return;
+	} else {
+		const struct target_symbol *symbol = target_symbol_named(scope->target, name);
+		if (!symbol || symbol->kind != SYMBOL_DATA) {
+			set_missing(location, "not defined in this file");
+			return;
+		}
+		address.offset = symbol->address;
+	}
+	set_whole(location, (struct location_piece){ PIECE_IN_MEMORY, address });
 }
 
 /* N of $argN for a DWARF register that carries an argument, or 0. */
@@ -237,7 +245,7 @@ void scope_locate(struct scope *scope, const struct scope_variable *variable, st
 		.source = target,
 	};
 	location_of_variable(&die, &context, location);
-	if (!location->count && die_flag(&die, DW_AT_declaration) && die_flag(&die, DW_AT_external))
+	if (die_flag(&die, DW_AT_external))
 		locate_external(scope, &die, location);
 	if (location->needs_prologue && scope_body_start(scope))
 		set_missing(location, scope_in_prologue);

@@ -250,6 +250,8 @@ struct error *target_needs_debug_data(const struct target *target, const char *p
 		: target->kind == TARGET_MODULE
 			? "Install the kernel's debug package, or name an unstripped .ko with -m."
 			: "Install its debug package (linux-image-*-dbg, kernel-debuginfo), or name its vmlinux with -k.";
+	if (target->debug.file)
+		return probe_error(ENOENT, "the debug data of %s leaves out %s", target->name, purpose);
 	return probe_error(ENOENT, "%s has no debug data for %s\n%s", target->name, purpose, fix);
 }
 

@@ -75,6 +75,10 @@ uint64_t target_own_address(struct target *target, uint64_t address);
 struct error *target_check_instruction(struct target *target, uint64_t address) MUST_CHECK;
 /* Why no probe can be put at the address, in words that follow "is", or NULL. */
 const char *target_refuses(const struct target *target, uint64_t address);
+/* The slot through which a program or a library reaches a global, which another file can have taken over. */
+bool target_slot_of(struct target *target, const char *name, uint64_t *slot);
+/* The loaded module that has a function of that name, or NULL. */
+const char *target_module_with(struct target *target, const char *function);
 /* These two give the kernel's syntax for a place in code and for the contents of memory, or NULL. */
 const char *target_spell_place(struct target *target, uint64_t address, uint64_t semaphore);
 const char *target_spell_data(struct target *target, uint64_t address, uint64_t probe_address);

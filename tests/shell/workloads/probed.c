@@ -5,6 +5,8 @@
 #include <sys/sdt.h>
 
 #define NOINLINE __attribute__((noinline))
+/* Keeps the compiler from moving a store ahead of its line. */
+#define BARRIER __asm__ volatile("" ::: "memory")
 
 struct point {
 	int x, y;
@@ -43,6 +45,7 @@ NOINLINE const char *label_of(const struct order *order)
 NOINLINE void relabel(struct order *order, const char *label)
 {
 	sink = 1;
+	BARRIER;
 	order->label = label;
 	sink = strlen(label_of(order));
 }
@@ -100,7 +103,7 @@ int main(int argc, char **argv)
 		.next = &second,
 	};
 
-	(void)argv;
+	sink = argv[0][0];
 	strcpy(label, "pear");
 	/* A probe cannot read a page that has not been touched yet. */
 	sink = *(volatile short *)prices + *(volatile char *)shop_name;

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# probe: C++ names as the source writes them
+. "$(dirname "$0")/lib/common.sh"
+. "$SUITE/lib/probe.sh"
+needs g++ clang++
+own_probes
+
+for compiler in g++ 'clang++ -gsplit-dwarf' 'g++ -flto -fno-ipa-sra -fno-ipa-cp'; do
+	echo "$compiler"
+	$compiler -O1 -g "$WORKLOADS/probed_names.cc" -o names
+	add_probes -x names -- \
+		'overload=store::Till::ring(int) cents serial store::opened' \
+		'other=Till::ring(char const*) label:string' \
+		'mangled=_ZN5store4Till4ringEi cents' \
+		'scoped=phone::ring times' \
+		'every=ring' \
+		'plus=Till::operator+= cents' \
+		'inlined=store::round_up' \
+		'templates=weigh' \
+		'template=store::weigh<long> grams'
+	run_probed ./names
+	expect_hits overload 'cents=251 serial=41 store_opened=8'
+	expect_hits other 'label_string="pear"'
+	expect_hits mangled 'cents=251'
+	expect_hits scoped 'times=2'
+	expect_hits plus 'cents=31'
+	expect_hits template 'grams=601'
+	expect_equal "hits" "$(grep -c :every: hits.txt) $(grep -c :inlined: hits.txt) $(grep -c :templates: hits.txt)" '3 1 2'
+done
+
+expect_refusal 237 "did you mean .*'store::Till::ring'" -x names -D Till::rnig
+"$PERF" probe -x names -F 'phone*' >functions
+expect_equal "functions" "$(<functions)" 'phone::ring(int)'
