@@ -6,7 +6,7 @@
 #include "builtin.h"
 #include "util/base/file.h"
 #include "util/cli/options.h"
-#include "util/live/recorder.h"
+#include "util/live/aux_stage.h"
 #include "util/live/signals.h"
 #include "util/pipeline/health.h"
 #include "util/unwind/stage.h"
@@ -254,8 +254,9 @@ static struct error *record(struct record_command *command, struct workload *wor
 	if (command->priority && sched_setscheduler(0, SCHED_FIFO, &priority))
 		return error_errno(errno, "cannot take the real-time priority %d", command->priority);
 	options->workload = workload;
-	options->stages[0] = unwind_stage_new();
 	options->events = command->selection.events;
+	TRY(aux_stage_new(options, command->aux_size, &options->stages[1]));
+	options->stages[0] = unwind_stage_new();
 	command->selection.events = (event_list){ 0 };
 
 	AUTO(recorder_free) struct recorder *recorder = NULL;

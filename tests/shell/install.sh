@@ -10,7 +10,7 @@ needs make lowdown
 mkdir -p copy/util copy/tests
 cp -R "$source_tree"/{Makefile,Documentation} copy
 cp -R "$source_tree"/util/install copy/util
-cp -R "$source_tree"/tests/{shell,hwtrace} copy/tests
+cp -R "$source_tree"/tests/shell copy/tests
 cp "$PERF" copy/perf
 run_make() {
 	env -u MAKEFLAGS -u MAKELEVEL make -s -C copy -o perf "$1" SANITIZE= DESTDIR="$PWD/stage" PREFIX=/opt/p

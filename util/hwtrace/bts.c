@@ -13,7 +13,6 @@ struct bts_decoder {
 	struct instruction_cache instructions;
 	bool classify;
 	const struct bts_record *next, *end;
-	uint64_t previous_target;
 	const struct mapping *reported; /* the last one whose code was missing */
 };
 
@@ -23,14 +22,12 @@ bool bts_is_sample_form(const struct event_attr *attr)
 	       !attr->freq && attr->sample_period == 1 && attr->sample_type & PERF_SAMPLE_ADDR;
 }
 
-static inline void bts_step(struct step *step, const struct trace_context *context, uint64_t previous_target,
-			    uint64_t from, uint64_t to)
+static inline void bts_step(struct step *step, const struct trace_context *context, uint64_t from, uint64_t to)
 {
 	*step = (struct step){
 		.from = from,
 		.to = to,
 		.context = context,
-		.lead = from - previous_target < STEP_MOST_BYTES ? from - previous_target : 0,
 		.isa = ISA_X86,
 		.flags = BRANCH_TAKEN | (from ? 0 : BRANCH_TRACE_BEGIN) | (to ? 0 : BRANCH_TRACE_END),
 	};
@@ -82,8 +79,7 @@ static void decode_record(struct bts_decoder *bts, uint64_t from, uint64_t to, s
 			traced_thread_leave(thread, from);
 	}
 	vector_reserve(steps, steps->count + 1);
-	bts_step(&steps->items[steps->count++], thread->context, bts->previous_target, from, to);
-	bts->previous_target = to;
+	bts_step(&steps->items[steps->count++], thread->context, from, to);
 	if (bts->classify && from)
 		classify_last(bts, steps);
 }
@@ -150,10 +146,8 @@ struct step bts_samples_step(struct bts_samples *samples, const struct sample *s
 	context->fragment_time = sample->time;
 	context->cpu = sample->cpu;
 
-	struct intmap_entry *target = intmap_put(&samples->targets, (uint32_t)sample->tid);
 	struct step step;
-	bts_step(&step, context, target->number, sample->ip, sample->addr);
-	target->number = sample->addr;
+	bts_step(&step, context, sample->ip, sample->addr);
 	if (step.from)
 		bts_classify(&step, &samples->instructions, context_code(context, step.from));
 	return step;
@@ -162,5 +156,4 @@ struct step bts_samples_step(struct bts_samples *samples, const struct sample *s
 void bts_samples_deinit(struct bts_samples *samples)
 {
 	instruction_cache_deinit(&samples->instructions);
-	intmap_deinit(&samples->targets);
 }

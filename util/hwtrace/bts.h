@@ -7,10 +7,7 @@
 /* For the AUX form. */
 struct decoder *bts_decoder_new(const struct trace_setting *setting, const struct trace_fragment *fragment);
 
-/*
- * Takes a piece off the front of the fragment that decodes to the same branches on its own, though not to the same
- * runs of instructions.
- */
+/* Takes a piece off the front of the fragment that decodes to the same steps on its own. */
 struct trace_fragment bts_take_slice(const struct trace_setting *setting, struct trace_fragment *rest, size_t records);
 
 /* Whether the event's samples are the other form: the kernel makes one for each record of the store. */
@@ -22,7 +19,6 @@ struct bts_samples {
 	struct instruction_cache instructions;
 	struct trace_context context;
 	uint64_t generation;
-	struct intmap targets; /* where each thread's last branch went */
 };
 
 /* The step's context holds until the next call. */

@@ -52,7 +52,7 @@ struct step {
 	uint64_t to;	/* 0 where tracing ends */
 	uint64_t ticks; /* the trace's own timestamp, or 0 */
 	const struct trace_context *context;
-	uint32_t lead; /* bytes from the run's first instruction to `from` */
+	uint32_t lead; /* bytes from the run's first instruction to `from`; 0 in BTS, where the step before tells */
 	uint8_t size;  /* of the instruction at `from`; 0 if not known */
 	uint8_t isa, effect;
 	union {

@@ -14,6 +14,7 @@ struct counter {
 	uint64_t instructions; /* since the last sample */
 	uint64_t due;	       /* the time or tick of the next one */
 	int32_t tid;
+	uint64_t last_target;	   /* or 0 */
 	struct made_batch closing; /* the sample that carries its very last branches */
 	uint64_t branch_total;
 	struct branch_entry last_branches[]; /* a ring */
@@ -129,7 +130,9 @@ static void count_instructions(const struct runner *runner, const struct step *s
 {
 	struct synthesis *synthesis = runner->synthesis;
 	struct counter *counter = runner->counter;
-	uint64_t period = synthesis->options.period, address = step->from - step->lead;
+	uint64_t since_target = step->from - counter->last_target;
+	uint64_t lead = step->isa == ISA_X86 && since_target < STEP_MOST_BYTES ? since_target : step->lead;
+	uint64_t period = synthesis->options.period, address = step->from - lead;
 	if (synthesis->options.unit != ITRACE_INSTRUCTIONS)
 		period = comes_due(runner, step) ? counter->instructions + 1 : UINT64_MAX;
 	if (step->isa != ISA_X86 && step->instructions < period - counter->instructions) {
@@ -137,13 +140,15 @@ static void count_instructions(const struct runner *runner, const struct step *s
 		return;
 	}
 	struct span code = step->isa == ISA_FIXED ? (struct span){ 0 } : context_code(step->context, address);
-	uint64_t length = step->lead + (step->isa != ISA_X86 || !(step->flags & BRANCH_ASYNC));
+	uint64_t length = lead + (step->isa != ISA_X86 || !(step->flags & BRANCH_ASYNC));
 	for (uint64_t offset = 0, size; offset < length; offset += size) {
 		struct span rest = offset < code.size ? (struct span){ code.data + offset, code.size - offset }
 						      : (struct span){ 0 };
-		size = instruction_cache_get(&synthesis->instructions, step->isa, rest).size;
-		if (!size)
+		struct instruction_facts facts = instruction_cache_get(&synthesis->instructions, step->isa, rest);
+		/* A run cannot lead past a jump, unless records are missing. */
+		if (!facts.size || (offset < lead && facts.flags && !(facts.flags & BRANCH_CONDITIONAL)))
 			break;
+		size = facts.size;
 		if (++counter->instructions >= period) {
 			make_instruction(runner, step, address + offset, size);
 			period = synthesis->options.unit == ITRACE_INSTRUCTIONS ? period : UINT64_MAX;
@@ -204,6 +209,8 @@ static void report_problem(const struct runner *runner, const struct step *step)
 		name_missing_code(synthesis, step);
 	} else {
 		synthesis->problems[step->problem]++;
+		if (runner->counter)
+			runner->counter->last_target = 0;
 		if (runner->stack)
 			call_stack_forget(runner->stack);
 	}
@@ -220,6 +227,8 @@ static void run_step(const struct runner *runner, const struct step *step)
 		if (options->last_branches)
 			record_branch(runner, step);
 	}
+	if (runner->counter)
+		runner->counter->last_target = step->to;
 	/* A branch has the stack of its source, but the start of tracing has none. */
 	if (runner->stack && begins)
 		call_stack_apply(runner->stack, step);
@@ -250,7 +259,7 @@ static void switch_context(struct runner *runner, const struct trace_context *co
 		runner->counter = entry->pointer;
 		/* Another thread's addresses would get this one's names. */
 		if (runner->counter->tid != context->thread.tid)
-			runner->counter->branch_total = 0;
+			runner->counter->branch_total = runner->counter->last_target = 0;
 		runner->counter->tid = context->thread.tid;
 	}
 	if (options->chain_depth || options->wants_call_depth) {

@@ -26,7 +26,7 @@ install: $(PERF) $(MAN_PAGES:%=build/man/%)
 	install -D $(PERF) '$(ROOT)/bin/perf'
 	rm -rf '$(ROOT)/share/perf/tests'
 	install -d '$(ROOT)/share/perf/tests'
-	cp -R tests/shell tests/hwtrace '$(ROOT)/share/perf/tests'
+	cp -R tests/shell '$(ROOT)/share/perf/tests'
 	chmod -R a+rX '$(ROOT)/share/perf'
 	for page in $(MAN_PAGES); do install -D -m 644 "build/man/$$page" "$(ROOT)/share/man/$$page" || exit; done
 	for pair in $(COMPLETIONS); do \

@@ -97,8 +97,9 @@ struct error *option_exclude_perf(void *target, const char *value, bool negated)
 	return option_event_filter(target, filter, false);
 }
 
-void live_event_switch(const struct live_event *event, bool on)
+void live_event_switch(struct live_event *event, bool on)
 {
+	event->switched_off = !on;
 	vector_for_each(counter, &event->counters)
 		ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }

@@ -66,6 +66,7 @@ struct live_event {
 	bool is_default;   /* the user did not ask for it */
 	bool always_on;	   /* OPEN_DISABLED and event_list_disable() leave it running */
 	bool whole_stacks; /* it asks for CALL_GRAPH_WHOLE, with a copy of `stack_size` unless that is 0 */
+	bool switched_off; /* by live_event_switch() */
 	bool unsupported;  /* see OPEN_OPTIONAL */
 	VECTOR(struct counter) counters;
 };
@@ -117,7 +118,7 @@ struct error *event_list_open(event_list *events, const struct target *target, u
 void event_list_close(event_list *events);
 void live_event_close(struct live_event *event);
 
-void live_event_switch(const struct live_event *event, bool on);
+void live_event_switch(struct live_event *event, bool on);
 void event_list_enable(const event_list *events);
 void event_list_disable(const event_list *events);
 

@@ -4,7 +4,7 @@
 def generated(kind):
     def prepare():
         if not pathlib.Path(f"hwtrace/{kind}/{kind}.data").exists():
-            subprocess.run([HERE.parent / "hwtrace/generate", f"bench-{kind}", f"hwtrace/{kind}"], check=True)
+            subprocess.run([HERE.parent / "shell/lib/hwtrace/generate", f"bench-{kind}", f"hwtrace/{kind}"], check=True)
     return prepare
 
 

@@ -90,9 +90,9 @@ class Program:
         return [self.instructions[int(address, 16)] for address in addresses]
 
 
-def traced(folder, name, target, variant=0):
+def traced(folder, name, target, variant=0, source="traced.c"):
     return Program(folder / name, target, "-O1", "-g", "-ffreestanding", "-fno-stack-protector", "-fno-pic",
-                   f"-DVARIANT={variant}", f"-Wl,--image-base={BASE:#x}", HERE / "traced.c")
+                   f"-DVARIANT={variant}", f"-Wl,--image-base={BASE:#x}", HERE / source)
 
 
 def kernel(folder):

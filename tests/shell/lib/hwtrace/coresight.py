@@ -1,14 +1,14 @@
 """Encodes the path of an Arm program as a trace unit would, and describes such units."""
 import struct
 
+from perfdata import padded
 from programs import KERNEL_BASE, taken
-from recording import padded
 
 PMU_TYPE = 9
 # For each place of the thread id: the bit of attr.config, and those of TRCCONFIGR.
 PID_FORMATS = {"none": (0, 0), "el1": (1 << 14, 1 << 6), "el2": (1 << 15, 1 << 7 | 1 << 15)}
 CONFIG_TIMESTAMPS, TRCCONFIGR_TIMESTAMPS = 1 << 28, 1 << 11
-EXCEPTION_CALL = 2
+EXCEPTION_CALL, EXCEPTION_IRQ = 2, 14
 
 
 def trace_id(cpu):
@@ -92,13 +92,16 @@ class V4Encoder:
         self.context(address, tid)
         self.timestamp()
 
-    def follow(self, path, tid):
-        """Traces a path from its start. It must end in a system call."""
+    def exception(self, kind, return_address):
+        self.packet(bytes([0x06, kind << 1 | 1, 0x9D]) + self.address(return_address))
+        self.timestamp()
+
+    def follow(self, path, tid, after=None):
+        """Traces a path from its start. It must end in a system call, or in a branch to `after`."""
         self.start(path[0].address, tid)
-        for one, following in zip(path, [*path[1:], None]):
+        for one, following in zip(path, [*path[1:], after]):
             if one.kind == "syscall":
-                self.packet(bytes([0x06, EXCEPTION_CALL << 1 | 1, 0x9D]) + self.address(one.address + 4))
-                self.timestamp()
+                self.exception(EXCEPTION_CALL, one.address + 4)
                 if following and following.address >= KERNEL_BASE:
                     self.context(following.address, tid)
                 elif following:
