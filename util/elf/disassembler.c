@@ -114,6 +114,19 @@ static void describe_arm64(const cs_insn *decoded, struct instruction *instructi
 	}
 }
 
+/* Steps over what follows an opcode of a map (1 for 0f, 2 for 0f 38, 3 for 0f 3a), and gives the whole size or 0. */
+static size_t size_with_operands(struct cursor *cursor, unsigned map, uint8_t opcode)
+{
+	uint8_t modrm = cursor_u8(cursor);
+	unsigned mode = modrm >> 6, base = modrm & 7;
+	if (mode != 3 && base == 4)
+		base = cursor_u8(cursor) & 7;
+	cursor_skip(cursor, mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0);
+	bool immediate = (opcode >= 0x70 && opcode <= 0x73) || opcode == 0xc2 || (opcode >= 0xc4 && opcode <= 0xc6);
+	cursor_skip(cursor, map == 3 || (map == 1 && immediate));
+	return cursor_ok(cursor) ? cursor_position(cursor) : 0;
+}
+
 /*
  * The size of a VEX or EVEX instruction, or 0 for any other. capstone lacks part of AVX-512, which the C library's
  * string functions use, and sizes wrongly some that it has; one wrong size would garble all that follows.
@@ -127,17 +140,22 @@ static size_t vector_instruction_size(struct span code)
 	unsigned map = prefix == 0xc5 ? 1 : first & 7;
 	cursor_skip(&cursor, prefix == 0x62 ? 2 : prefix == 0xc4);
 	uint8_t opcode = cursor_u8(&cursor);
-	if (map == 1 && opcode == 0x77) /* vzeroupper has no operands */
-		return cursor_position(&cursor);
+	bool is_vzero = map == 1 && opcode == 0x77;
+	return is_vzero && cursor_ok(&cursor) ? cursor_position(&cursor) : size_with_operands(&cursor, map, opcode);
+}
 
-	uint8_t modrm = cursor_u8(&cursor);
-	unsigned mode = modrm >> 6, base = modrm & 7;
-	if (mode != 3 && base == 4)
-		base = cursor_u8(&cursor) & 7;
-	cursor_skip(&cursor, mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0);
-	bool immediate = (opcode >= 0x70 && opcode <= 0x73) || opcode == 0xc2 || (opcode >= 0xc4 && opcode <= 0xc6);
-	cursor_skip(&cursor, map == 3 || (map == 1 && immediate));
-	return cursor_ok(&cursor) ? cursor_position(&cursor) : 0;
+/* The other instructions that are newer than capstone all lie in the maps after 0f. Anything else is one bad byte. */
+static size_t newer_instruction_size(struct span code)
+{
+	struct cursor cursor = cursor_over(code.data, code.size, false);
+	uint8_t byte = cursor_u8(&cursor);
+	if (byte == 0x66 || byte == 0xf2 || byte == 0xf3)
+		byte = cursor_u8(&cursor);
+	if (byte >> 4 == 4) /* REX */
+		byte = cursor_u8(&cursor);
+	uint8_t opcode = cursor_u8(&cursor);
+	unsigned map = opcode == 0x38 ? 2 : opcode == 0x3a ? 3 : 1;
+	return (byte == 0x0f ? size_with_operands(&cursor, map, map > 1 ? cursor_u8(&cursor) : opcode) : 0) ?: 1;
 }
 
 static void describe_unknown(struct span bytes, struct instruction *instruction)
@@ -163,7 +181,7 @@ bool disassembler_decode(struct disassembler *disassembler, struct span code, ui
 	struct span rest = code;
 	if (!cs_disasm_iter(disassembler->handle, &rest.data, &rest.size, &address, decoded) ||
 	    (size && size != decoded->size)) {
-		describe_unknown((struct span){ code.data, MAX(size, 1) }, instruction);
+		describe_unknown((struct span){ code.data, size ?: newer_instruction_size(code) }, instruction);
 		return true;
 	}
 	instruction->size = decoded->size;
