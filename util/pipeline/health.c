@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "util/base/sort.h"
 #include "util/dwarf/cfi.h"
 #include "util/pipeline/pipeline.h"
 #include "util/unwind/leaf.h"
@@ -15,18 +16,21 @@ enum {
 	FEWEST_FAULTS = 10,
 };
 
-static int compare_ranks(const void *left, const void *right)
-{
-	return COMPARE(((const struct witness *)right)->rank, ((const struct witness *)left)->rank);
-}
-
 static void survey_trim(struct survey *survey)
 {
-	if (survey->witnesses.count <= SURVEY_SIZE)
+	size_t count = survey->witnesses.count;
+	if (count <= SURVEY_SIZE)
 		return;
-	vector_sort(&survey->witnesses, compare_ranks);
-	survey->witnesses.count = SURVEY_SIZE;
-	survey->least_rank = vector_last(&survey->witnesses)->rank;
+	struct witness *witnesses = survey->witnesses.items;
+	auto_free struct sort_item *ranks = xcalloc(count, sizeof(*ranks));
+	for (size_t i = 0; i < count; i++)
+		ranks[i].key = witnesses[i].rank;
+	sort_by_key(ranks, count);
+	survey->least_rank = ranks[count - SURVEY_SIZE].key;
+	survey->witnesses.count = 0;
+	for (size_t i = 0; i < count && survey->witnesses.count < SURVEY_SIZE; i++)
+		if (survey_wants(survey, witnesses[i].rank))
+			witnesses[survey->witnesses.count++] = witnesses[i];
 }
 
 void survey_add(struct survey *survey, const struct witness *witness)

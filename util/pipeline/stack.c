@@ -152,6 +152,10 @@ static void survey_stack(struct stack_builder *builder, struct worker *worker, c
 {
 	const struct frame *user = &builder->frames.items[builder->user_start];
 	size_t count = builder->frames.count - builder->user_start;
+	/* Late in execve and exit, the stack is gone and no way of recording would have had it. */
+	bool has_left_program = user[0].site->binary && !space_find(worker->thread->user, user[0].address);
+	if (has_left_program || (witness.origin == STACK_UNWOUND_FROM_COPY && !sample->user_stack.size))
+		return;
 	witness.site = user[0].site;
 	witness.caller = count > 1 ? user[1].site : NULL;
 	/* Past its root, a chain of frame pointers often has an entry or two of junk. */

@@ -98,7 +98,10 @@ static void unwind_batch(void *state, struct batch *batch)
 			thread = machine_thread(self->stage->machine, sample.pid, sample.tid, sample.time);
 		struct unwind_input input;
 		uint32_t kernel_length = unwind_input_init(&input, &sample, arch_host(), &thread);
-		struct unwound_stack stack = unwind(self->unwinder, &input);
+		/* An exiting thread still has registers when its memory is gone. */
+		struct unwound_stack stack = { 0 };
+		if (input.stack.size || input.chain_count)
+			stack = unwind(self->unwinder, &input);
 		sample_write_unwound(record, &sample, stack.count ? kernel_length : sample.chain_count, stack,
 				     event->kept_registers, &batch->output);
 	}
