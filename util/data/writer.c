@@ -439,7 +439,7 @@ static void write_file_tail(struct data_writer *writer)
 struct error *data_writer_finish(struct data_writer *writer)
 {
 	data_writer_flush(writer);
-	if (!writer->file.is_stream)
+	if (!writer->file.is_stream && !writer->totals.error_number)
 		write_file_tail(writer);
 	if (close(take_fd(&writer->file.fd)) && !writer->totals.error_number)
 		writer->totals.error_number = errno;

@@ -114,6 +114,8 @@ enum open_flag {
  * place of cycles. A refusal gives the cause and the fix.
  */
 struct error *event_list_open(event_list *events, const struct target *target, unsigned flags) MUST_CHECK;
+/* The same, but also catches the threads that the target starts meanwhile, and adds them to it. */
+struct error *event_list_attach(event_list *events, struct target *target, unsigned flags) MUST_CHECK;
 /* They can be opened again afterwards. */
 void event_list_close(event_list *events);
 void live_event_close(struct live_event *event);

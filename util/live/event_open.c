@@ -195,3 +195,17 @@ struct error *event_list_open(event_list *events, const struct target *target, u
 	}
 	return NULL;
 }
+
+/* A new thread may or may not have inherited the events, so the only way to count it once is to start again. */
+struct error *event_list_attach(event_list *events, struct target *target, unsigned flags)
+{
+	enum {
+		MOST_ATTEMPTS = 4
+	};
+	for (int attempt = 1;; attempt++) {
+		TRY(event_list_open(events, target, flags));
+		if (attempt == MOST_ATTEMPTS || !target_add_new_threads(target))
+			return NULL;
+		event_list_close(events);
+	}
+}

@@ -115,7 +115,7 @@ static struct error *open_rings(struct recorder *recorder)
 	const struct recorder_options *options = &recorder->options;
 	struct recorder_parts *parts = &recorder->parts;
 	parts->ring_size = parts->ring_size ?: default_ring_size(parts);
-	TRY(event_list_open(&parts->events, &parts->target, options->control.starts_disabled ? OPEN_DISABLED : 0));
+	TRY(event_list_attach(&parts->events, &parts->target, options->control.starts_disabled ? OPEN_DISABLED : 0));
 	TRY(ring_set_init(&parts->rings, &parts->events, parts->ring_size));
 	size_t size = parts->rings.rings.items[0].size;
 	if (size < options->ring_size)

@@ -115,6 +115,17 @@ static int compare_threads(const void *a, const void *b)
 	return left->pid != right->pid ? COMPARE(left->pid, right->pid) : COMPARE(left->tid, right->tid);
 }
 
+/* A thread that is named twice must not count twice. */
+static void sort_threads(struct target *target)
+{
+	vector_sort(&target->threads, compare_threads);
+	size_t kept = 0;
+	vector_for_each(thread, &target->threads)
+		if (!kept || thread->tid != target->threads.items[kept - 1].tid)
+			target->threads.items[kept++] = *thread;
+	target->threads.count = kept;
+}
+
 static struct error *choose_tasks(struct target *target, const struct target_options *options)
 {
 	if (options->pids)
@@ -125,15 +136,19 @@ static struct error *choose_tasks(struct target *target, const struct target_opt
 		TRY(add_user(target, options->user));
 	if (options->every_thread)
 		add_processes_of(target, -1);
-
-	/* A thread that is named twice must not count twice. */
-	vector_sort(&target->threads, compare_threads);
-	size_t kept = 0;
-	vector_for_each(thread, &target->threads)
-		if (!kept || thread->tid != target->threads.items[kept - 1].tid)
-			target->threads.items[kept++] = *thread;
-	target->threads.count = kept;
+	target->whole_processes = options->pids && !options->tids;
+	sort_threads(target);
 	return NULL;
+}
+
+bool target_add_new_threads(struct target *target)
+{
+	size_t known = target->threads.count;
+	for (size_t i = 0; target->whole_processes && i < known; i++)
+		if (!i || target->threads.items[i].pid != target->threads.items[i - 1].pid)
+			add_process(target, target->threads.items[i].pid);
+	sort_threads(target);
+	return target->threads.count > known;
 }
 
 static struct error *choose_cpus(struct target *target, const struct target_options *options)

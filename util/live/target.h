@@ -33,11 +33,14 @@ struct target {
 	int_vector cpus;		      /* one -1 for any CPU */
 	VECTOR(struct target_thread) threads; /* those of one process are adjacent; one of -1 for TARGET_SYSTEM */
 	bool inherit;
+	bool whole_processes;
 };
 
 /* `workload` is the process id of a prepared workload, or 0. With -p, -t, -u, -a or -C it only sets the duration. */
 struct error *target_init(struct target *target, const struct target_options *options, pid_t workload) MUST_CHECK;
 void target_deinit(struct target *target);
+/* Adds the threads that whole processes have started since they were listed, and says whether there were any. */
+bool target_add_new_threads(struct target *target);
 /* Whether any of the threads still runs. */
 bool target_is_alive(const struct target *target);
 

@@ -76,12 +76,14 @@ static struct error *choose_events(struct counting *counting)
 	return NULL;
 }
 
-static struct error *open_events(struct counting *counting)
+static struct error *open_events(struct counting *counting, bool first)
 {
-	const struct target *target = &counting->target;
+	struct target *target = &counting->target;
+	unsigned flags = OPEN_OPTIONAL | (counting->options->control.starts_disabled ? OPEN_DISABLED : 0);
 	event_list_close(counting->events);
-	TRY(event_list_open(counting->events, target,
-			    OPEN_OPTIONAL | (counting->options->control.starts_disabled ? OPEN_DISABLED : 0)));
+	/* Once the tally has its slots, threads must keep their positions. */
+	TRY(first ? event_list_attach(counting->events, target, flags)
+		  : event_list_open(counting->events, target, flags));
 	/* A time that we measure ourselves gets a counter without a descriptor, under an id that the kernel never
 	 * gives. */
 	for (size_t i = 0; i < counting->events->count; i++) {
@@ -247,11 +249,11 @@ static struct error *start_run(struct counting *counting, bool first)
 		target_deinit(&counting->target);
 		TRY(target_init(&counting->target, &options->target, workload->pid));
 	}
-	if (first) {
+	if (first)
 		TRY(choose_events(counting));
+	TRY(open_events(counting, first));
+	if (first)
 		prepare_tally(counting);
-	}
-	TRY(open_events(counting));
 	if (counting->writer) {
 		describe_host(counting->writer, options->command_line);
 		TRY(stored_begin(counting->writer, counting->events, &counting->target,
