@@ -4,8 +4,9 @@
 . "$SUITE/lib/live.sh"
 # release NAME FILE: each build has an id of its own.
 release() {
-	build_errands -DBURN="$1" -Wl,--build-id=uuid
-	mv errands "$2"
+	build_errands_with -DBURN="$1" -Wl,--build-id=uuid
+	mv errands built
+	mv built "$2"
 }
 
 expect_old_release() {
@@ -21,10 +22,10 @@ release old_release service
 cp new service
 expect_old_release "overwritten after the recording"
 
-release old_release service
-start_server ./service
+release old_release errands
+start_server
 cp new next
-mv next service
+mv next errands
 "${record[@]}" -p "$server_pid" ./ask burn 100
 stop_server
 expect_old_release "upgraded on disk, then attached"

@@ -4,10 +4,14 @@
 # shellcheck disable=SC2034 # for the tests
 FAULTS=(-e page-faults:u -c 1)
 
-# build_errands [FLAGS...]: see workloads/errands.c.
-build_errands() {
-	workload errands.c -O1 -pthread -no-pie -Wl,--build-id "$@"
+# build_errands_with FLAGS...: see workloads/errands.c.
+build_errands_with() {
+	workload errands.c -O1 -pthread -no-pie "$@"
 	"$PERF" stat -e page-faults:u -o /dev/null true 2>error.txt || skip "$(head -n 1 error.txt)"
+}
+
+build_errands() {
+	build_errands_with -Wl,--build-id
 }
 
 needs_tracepoints() {
@@ -15,11 +19,11 @@ needs_tracepoints() {
 	"$PERF" list --raw-dump syscalls:sys_enter_getpgid | grep -q getpgid || skip "the kernel has no syscall tracepoints"
 }
 
-# start_server [PROGRAM]: sets server_pid and server_tid. `./ask ERRAND...` then returns once the errands are done.
+# start_server: sets server_pid and server_tid. `./ask ERRAND...` then returns once the errands are done.
 start_server() {
 	rm -f requests answers
 	mkfifo requests answers
-	"${1:-./errands}" serve <requests >answers &
+	./errands serve <requests >answers &
 	server_pid=$!
 	exec 8>requests 9<answers
 	# shellcheck disable=SC2016 # the script expands them
@@ -29,7 +33,6 @@ start_server() {
 	server_tid=$(<answered)
 }
 
-# stop_server
 stop_server() {
 	kill "$server_pid"
 	wait "$server_pid" || true
