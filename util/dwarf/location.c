@@ -490,6 +490,15 @@ static bool is_before(struct code_point a, struct code_point b)
 	return a.address < b.address || (a.address == b.address && a.view < b.view);
 }
 
+/* Inlined code can bind a parameter just after its entry, before its first statement. A clone can take longer. */
+static bool is_bound_on_entry(const struct location_context *context, struct code_point start)
+{
+	struct code_point point = context->point;
+	return start.address == point.address &&
+	       ((context->at_entry && !point.view) ||
+		(context->at_inlined_entry && start.view && start.view - 1 == point.view));
+}
+
 void location_of_variable(Dwarf_Die *variable, const struct location_context *context, struct location *location)
 {
 	location->count = 0;
@@ -513,9 +522,8 @@ void location_of_variable(Dwarf_Die *variable, const struct location_context *co
 	for (ptrdiff_t next = 0;
 	     (next = dwarf_getlocations(&attribute, next, &base, &low, &high, &operations, &count)) > 0;) {
 		struct code_point start = { low, cursor_uleb128(&views) }, end = { high, cursor_uleb128(&views) };
-		/* A clone binds the parameters that it has renamed a few views after its entry. */
-		bool binds_on_entry = is_parameter && context->at_entry && !point.view && low == point.address;
-		if (binds_on_entry || (!is_before(point, start) && is_before(point, end))) {
+		if ((is_parameter && is_bound_on_entry(context, start)) ||
+		    (!is_before(point, start) && is_before(point, end))) {
 			bool everywhere = !low && high == (Dwarf_Addr)-1;
 			evaluate(operations, count, &attribute, context, is_parameter && everywhere, location);
 			return;

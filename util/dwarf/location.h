@@ -69,6 +69,7 @@ struct location_context {
 	struct code_point point;
 	Dwarf_Die *function;		/* the out-of-line one, whose frame this is; may be NULL */
 	bool at_entry;			/* of that function */
+	bool at_inlined_entry;		/* of the copy that the variable belongs to */
 	uint64_t callee_saved;		/* one bit for each DWARF register */
 	struct span lists_v4, lists_v5; /* .debug_loc and .debug_loclists, which hold the views; may be empty */
 	/* The canonical frame address as a register and an offset. */

@@ -121,12 +121,19 @@ static void survey(struct dwarf_search *search)
 
 /* --- Looking for a name among bytes --- */
 
+enum {
+	FEW_STARTS = 8,
+	STRIDE = 64,
+};
+
 /* A name stands in the bytes either itself or as a 32-bit offset into a section of strings. */
 struct needle {
 	const char *name;
 	size_t length;
 	struct intmap offsets;
 	uint8_t starts[1 << 16]; /* by their first two bytes */
+	uint16_t few_starts[FEW_STARTS];
+	size_t start_count;
 };
 
 static void needle_free(struct needle *needle)
@@ -142,20 +149,29 @@ static bool name_is_at(const struct needle *needle, const uint8_t *at, const uin
 	       (!at[needle->length] || at[needle->length] == '<');
 }
 
+static void add_start(struct needle *needle, uint16_t start)
+{
+	if (needle->starts[start])
+		return;
+	needle->starts[start] = true;
+	needle->few_starts[needle->start_count++ % FEW_STARTS] = start;
+}
+
 /* Linkers store a string as the tail of a longer one, so every occurrence counts. With `is_path`, so does its start. */
 static struct needle *needle_new(const char *name, struct span strings, bool is_path)
 {
 	struct needle *needle = xnew(struct needle);
 	needle->name = name;
 	needle->length = strlen(name);
-	needle->starts[*(const unaligned_u16 *)name] = true;
-	needle->starts[*(const unaligned_u16 *)(char[]){ name[0], '<' }] |= needle->length == 1;
+	add_start(needle, *(const unaligned_u16 *)name);
+	if (needle->length == 1)
+		add_start(needle, (uint8_t)*name | '<' << 8);
 	const uint8_t *end = strings.data + strings.size;
 	for (const uint8_t *at = strings.data; strings.size && (at = memmem(at, end - at, name, needle->length));
 	     at++) {
 		for (size_t offset = at - strings.data; name_is_at(needle, at, end); offset--) {
 			intmap_put(&needle->offsets, offset);
-			needle->starts[(uint16_t)offset] = true;
+			add_start(needle, (uint16_t)offset);
 			if (!is_path || !offset || !strings.data[offset - 1])
 				break;
 		}
@@ -173,20 +189,34 @@ static bool starts_between(const struct needle *needle, const uint8_t *at, const
 	return false;
 }
 
-static bool needle_is_in(const struct needle *needle, struct span bytes)
+/* Whether any of the next STRIDE bytes can be a start. It reads one more. */
+static bool may_start_in_stride(const struct needle *needle, const uint8_t *at)
 {
-	enum {
-		STRIDE = 16
-	};
-	const uint8_t *at = bytes.data, *end = at + bytes.size;
-	for (; end - at > STRIDE; at += STRIDE) {
+	typedef int16_t lanes __attribute__((vector_size(16), aligned(1)));
+	typedef uint64_t halves __attribute__((vector_size(16)));
+	if (needle->start_count > FEW_STARTS) {
 		uint8_t any = 0;
 #pragma GCC unroll 16
 		for (int i = 0; i < STRIDE; i++)
 			any |= needle->starts[*(const unaligned_u16 *)(at + i)];
-		if (unlikely(any) && starts_between(needle, at, at + STRIDE, end))
-			return true;
+		return any;
 	}
+	lanes found = { 0 };
+	for (size_t start = 0; start < needle->start_count; start++) {
+		lanes wanted = (lanes){ 0 } + (int16_t)needle->few_starts[start];
+#pragma GCC unroll 4
+		for (int i = 0; i < STRIDE; i += sizeof(lanes))
+			found |= (*(const lanes *)(at + i) == wanted) | (*(const lanes *)(at + i + 1) == wanted);
+	}
+	return ((halves)found)[0] | ((halves)found)[1];
+}
+
+static bool needle_is_in(const struct needle *needle, struct span bytes)
+{
+	const uint8_t *at = bytes.data, *end = at + bytes.size;
+	for (; end - at > STRIDE; at += STRIDE)
+		if (unlikely(may_start_in_stride(needle, at)) && starts_between(needle, at, at + STRIDE, end))
+			return true;
 	return starts_between(needle, at, end, end);
 }
 

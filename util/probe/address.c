@@ -81,25 +81,35 @@ const char *target_refuses(const struct target *target, uint64_t address)
 	return NULL;
 }
 
+static bool decode_at(struct target *target, uint64_t address, struct instruction *instruction)
+{
+	if (!target->disassembler)
+		target->disassembler = disassembler_new(target->arch, SYNTAX_ATT);
+	return target->disassembler && target->code &&
+	       disassembler_decode(target->disassembler, elf_image_bytes_at(target->code, address), address,
+				   instruction) &&
+	       !text_equal(instruction->mnemonic, "(unknown)");
+}
+
+uint64_t target_jump_destination(struct target *target, uint64_t address)
+{
+	struct instruction instruction;
+	bool jumps =
+		decode_at(target, address, &instruction) && instruction.flow == FLOW_JUMP && instruction.has_target;
+	return jumps ? instruction.target : 0;
+}
+
 struct error *target_check_instruction(struct target *target, uint64_t address)
 {
 	const struct target_symbol *symbol = target_function_at(target, address);
-	struct span code =
-		symbol && target->code ? elf_image_bytes_at(target->code, symbol->address) : (struct span){ 0 };
 	/* The kernel checks its own code. */
-	AUTO(disassembler_free)
-	struct disassembler *disassembler =
-		target->kind == TARGET_USER ? disassembler_new(target->arch, SYNTAX_ATT) : NULL;
-	if (!code.size || !disassembler)
+	if (!symbol || target->kind != TARGET_USER)
 		return NULL;
 	uint64_t wanted = address - symbol->address, offset = 0;
 	struct instruction instruction = { 0 };
-	for (; offset < wanted; offset += instruction.size) {
-		struct span rest = { code.data + offset, code.size - offset };
-		if (!disassembler_decode(disassembler, rest, symbol->address + offset, &instruction) ||
-		    text_equal(instruction.mnemonic, "(unknown)"))
+	for (; offset < wanted; offset += instruction.size)
+		if (!decode_at(target, symbol->address + offset, &instruction))
 			return NULL;
-	}
 	if (offset == wanted)
 		return NULL;
 	return probe_error(EILSEQ,
@@ -239,7 +249,7 @@ const char *target_spell_data(struct target *target, uint64_t address, uint64_t 
 		return NULL;
 	const struct target_symbol *nearest = NULL;
 	vector_for_each(symbol, &target->symbols)
-		if (symbol->address <= address && (!section || text_equal(symbol->section->name, section->name)) &&
+		if (symbol->address <= address && (!section || symbol->address >= section->header.sh_addr) &&
 		    (!nearest || symbol->address > nearest->address))
 			nearest = symbol;
 	const struct target_symbol *anchor = anchor_for(target, address, nearest);

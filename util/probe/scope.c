@@ -238,6 +238,8 @@ void scope_locate(struct scope *scope, const struct scope_variable *variable, st
 		.function = &instance.function,
 		.at_entry = scope->site->symbol && scope->site->symbol->address == scope->site->point.address &&
 			    !strstr(scope->site->symbol->name, ".cold"),
+		.at_inlined_entry = instance.depth && instance.entry.address == scope->site->point.address &&
+				    instance.entry.view == scope->site->point.view,
 		.callee_saved = target->arch->unwind.callee_saved,
 		.lists_v4 = dwarf_search_section(&target->debug, ".debug_loc"),
 		.lists_v5 = dwarf_search_section(&target->debug, ".debug_loclists"),

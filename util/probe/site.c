@@ -221,7 +221,7 @@ static struct error *move_by_offset(struct target *target, const struct probe_po
 {
 	uint64_t address = copy->point.address + point->offset;
 	if (copy->symbol && target_function_at(target, address) != target_function_at(target, copy->point.address))
-		return probe_error(ENOENT, "%s is past the end of the function, which has %" PRIu64 " bytes",
+		return probe_error(ENOENT, "%s is past the end of the function, which has %" PRIu32 " bytes",
 				   point->text, copy->symbol->size);
 	copy->point = (struct code_point){ address, LAST_VIEW };
 	return target_check_instruction(target, address);
@@ -268,10 +268,27 @@ static int compare_sites(const void *left, const void *right)
 							      strcmp(a->function ?: "", b->function ?: "");
 }
 
+/* Where gcc merges two copies of a line, it can leave the mark of one on a jump to the other. */
+static void drop_jumps_to_same_line(struct target *target, site_vector *sites)
+{
+	auto_vector site_vector all = { 0 };
+	vector_append(&all, sites->items, sites->count);
+	sites->count = 0;
+	vector_for_each(site, &all) {
+		uint64_t to = site->line && all.count > 1 ? target_jump_destination(target, site->point.address) : 0;
+		size_t before = count_at_most(all.items, all.count, point.address, to);
+		const struct site *there = before ? &all.items[before - 1] : NULL;
+		if (!there || there->point.address != to || there->line != site->line ||
+		    target_jump_destination(target, to))
+			vector_push(sites, *site);
+	}
+}
+
 /* Drops repeats, and code that cannot take a probe. */
 static struct error *keep_usable(struct target *target, const struct probe_point *point, site_vector *sites)
 {
 	vector_sort(sites, compare_sites);
+	drop_jumps_to_same_line(target, sites);
 	size_t kept = 0, refused = 0;
 	const char *reason = NULL;
 	vector_for_each(site, sites) {

@@ -8,6 +8,7 @@
 #include "util/base/cursor.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/elf/disassembler.h"
 #include "util/elf/locate.h"
 #include "util/probe/source.h"
 #include "util/probe/spec.h"
@@ -30,7 +31,8 @@ static void read_symbol_table(struct target *target, struct elf_image *image, ui
 		bool is_code = symbol.type == STT_FUNC || (symbol.type == STT_NOTYPE && symbol.size &&
 							   symbol.section->header.sh_flags & SHF_EXECINSTR);
 		vector_push(&target->symbols,
-			    (struct target_symbol){ symbol.name, symbol.address, symbol.size, symbol.section,
+			    (struct target_symbol){ symbol.name, symbol.address, MIN(symbol.size, UINT32_MAX),
+						    symbol.section - image->sections.items,
 						    symbol.type == STT_GNU_IFUNC ? SYMBOL_INDIRECT
 						    : is_code			 ? SYMBOL_FUNCTION
 										 : SYMBOL_DATA,
@@ -231,6 +233,8 @@ void target_close(struct target *target)
 	intmap_deinit(&target->globals);
 	btf__free(target->btf);
 	btf__free(target->kernel_btf);
+	if (target->disassembler)
+		disassembler_free(target->disassembler);
 	dwarf_cfi_end(target->eh_frame);
 	dwarf_search_deinit(&target->debug);
 	debug_file_close(target->debug.file);

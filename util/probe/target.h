@@ -8,16 +8,20 @@
 #include "util/elf/kernel.h"
 #include "util/probe/probe.h"
 
+enum target_symbol_kind {
+	SYMBOL_DATA,
+	SYMBOL_FUNCTION,
+	SYMBOL_INDIRECT, /* the code that chooses a function when the program loads */
+};
+
+/* Kept small: a kernel has over 100,000, and each page that they fill costs a fault. */
 struct target_symbol {
 	const char *name;
-	uint64_t address, size;
-	const struct elf_section *section; /* NULL from kallsyms */
-	enum {
-		SYMBOL_DATA,
-		SYMBOL_FUNCTION,
-		SYMBOL_INDIRECT, /* the code that chooses a function when the program loads */
-	} kind;
-	bool is_global;
+	uint64_t address;
+	uint32_t size;
+	uint32_t section : 24; /* its index; 0 from kallsyms */
+	enum target_symbol_kind kind : 2;
+	bool is_global : 1;
 };
 
 /* Addresses are those of the target's file, or those of kallsyms if it has no file. */
@@ -38,6 +42,7 @@ struct target {
 	/* Private. */
 	struct elf_image *debug_image, *shared_image, *mini_debug_image;
 	Dwarf_CFI *eh_frame;
+	struct disassembler *disassembler;
 	const struct target_symbol *text; /* the kernel's _text */
 	struct interner names;		  /* of the symbols, */
 	VECTOR(unsigned) name_uses;	  /* and how many have each */
@@ -73,6 +78,8 @@ bool target_holds_code(struct target *target, uint64_t address);
 uint64_t target_own_address(struct target *target, uint64_t address);
 /* Fails if the address is known to lie inside an instruction, which a probe would corrupt. */
 struct error *target_check_instruction(struct target *target, uint64_t address) MUST_CHECK;
+/* Where the instruction at the address always jumps to, or 0. */
+uint64_t target_jump_destination(struct target *target, uint64_t address);
 /* Why no probe can be put at the address, in words that follow "is", or NULL. */
 const char *target_refuses(const struct target *target, uint64_t address);
 /* The slot through which a program or a library reaches a global, which another file can have taken over. */
