@@ -23,7 +23,9 @@ for input in real.data 'generated.data --kallsyms generated.data.kallsyms'; do
 			PERF_THREADS=$threads "$PERF" "${words[@]}" >"$threads.out" 2>/dev/null
 		done
 		expect_at_least "bytes from $command" "$(wc -c <1.out)" 20
-		cmp 1.out 2.out && cmp 1.out 8.out || fail "$command differs on $input"
+		for threads in 2 8; do
+			cmp 1.out "$threads.out" || fail "$command differs on $input"
+		done
 	done
 done
 "$PERF" script -i generated.data -F time --ns | sort -c -n

@@ -109,6 +109,21 @@ static void test_signs_are_kept(void **state)
 	expect_text("\"%d %d\", REC->ret / (REC->small + 2), !REC->ret", &usual, true, "0 0");
 }
 
+static void test_operators_group_as_in_c(void **state)
+{
+	expect_text("\"%d %d %d %d\", 1 - 2 - 3, 2 * (2 + 3), 8 / 4 / 2, 1 + 2 * 3 << 1", &usual, true, "-4 10 1 14");
+	expect_text("\"%s %x\", REC->address & (1 | 2) ? \"set\" : \"clear\", REC->words[0] & ~(2 | 4)", &usual, true,
+		    "clear 100");
+	expect_text("\"%d %zu %x\", REC->ret < 0 ? -1 : REC->ret > 0 ? 1 : 0, sizeof(u16), __fswab16(REC->words[0])",
+		    &usual, true, "-1 2 201");
+}
+
+static void test_unexpanded_names_are_not_guessed(void **state)
+{
+	expect_text("\"age=%lu %s\", jiffies - REC->address, __print_symbolic(0, { MODE_A, \"a\" })", &usual, true,
+		    "age=? 0x0");
+}
+
 static void test_helpers(void **state)
 {
 	expect_text("\"%s\", __print_flags(REC->address, \"|\", { 0x4, \"A\" }, { 0x1, \"B\" }, { 0x30, \"C\" })",
@@ -117,7 +132,7 @@ static void test_helpers(void **state)
 	expect_text("\"%s %x\", __print_hex(REC->comm, 2), REC->words[1]", &usual, true, "6c 73 304");
 	expect_text("\"(%s)\", __print_dynamic_array(name, 1)", &usual, true, "({0x68,0x69,0x0})");
 	expect_text("\"%pI4\", REC->words", &usual, true, "2.1.4.3");
-	expect_text("\"%*pbl %pM\", 64, REC->address, REC->comm", &usual, true, "2,4-5,9,12 6c:73:00:00:00:00");
+	expect_text("\"%*pbl %pM\", 64, REC->comm, REC->comm", &usual, true, "2-3,5-6,8-9,12-14 6c:73:00:00:00:00");
 	expect_text("\"%s\", ask_kernel(REC->ret)", &usual, false,
 		    "[FAILED TO PARSE] small=-2 ret=-5 address=4660 name=hi words=ARRAY[02, 01, 04, 03] comm=ls");
 }
@@ -181,6 +196,54 @@ static void test_damaged_samples(void **state)
 	}
 }
 
+static void test_damaged_print_formats(void **state)
+{
+	static const char *const parts[] = { "(",
+					     ")",
+					     "(u8)",
+					     "REC->ret",
+					     "REC->comm",
+					     "REC->words",
+					     "[",
+					     "]",
+					     "?",
+					     ":",
+					     ",",
+					     "-",
+					     "/",
+					     "<<",
+					     "&",
+					     "0",
+					     "\"a\"",
+					     "\"",
+					     "\\",
+					     "'",
+					     "{",
+					     "}",
+					     "sizeof(",
+					     "__print_flags(",
+					     "__print_symbolic(",
+					     "__print_array(",
+					     "__print_hex(",
+					     "__get_str(name)" };
+	static const char *const starts[] = { "\"%d\", ", "\"%s\", ", "\"%*pI4\", ", "" };
+	uint64_t seed = 1;
+	size_t compiled = 0;
+	for (int round = 0; round < 4000; round++) {
+		CLEANUP(outbuf_deinit) struct outbuf text = { 0 };
+		outbuf_string(&text, starts[unit_random(&seed) % ARRAY_SIZE(starts)]);
+		outbuf_repeat(&text, '(', round ? 0 : 1000000);
+		for (uint64_t left = 1 + unit_random(&seed) % 6; left; left--)
+			outbuf_string(&text, parts[unit_random(&seed) % ARRAY_SIZE(parts)]);
+		AUTO(tracepoint_formats_free)
+		struct tracepoint_formats *formats = formats_for(outbuf_cstring(&text), false);
+		const struct tracepoint *tracepoint = tracepoint_formats_find(formats, EVENT_ID);
+		tracepoint_print(tracepoint, span_of(&usual, sizeof(usual)), &text);
+		compiled += tracepoint_is_compiled(tracepoint);
+	}
+	assert_in_range(compiled, 50, 2000);
+}
+
 static void test_cut_tracing_data(void **state)
 {
 	CLEANUP(outbuf_deinit) struct outbuf blob = { 0 };
@@ -195,6 +258,8 @@ static void test_cut_tracing_data(void **state)
 }
 
 UNIT_SUITE(tracepoint, cmocka_unit_test(test_conversions), cmocka_unit_test(test_signs_are_kept),
-	   cmocka_unit_test(test_helpers), cmocka_unit_test(test_faulted_string),
-	   cmocka_unit_test(test_names_stay_text), cmocka_unit_test(test_other_byte_order),
-	   cmocka_unit_test(test_damaged_samples), cmocka_unit_test(test_cut_tracing_data))
+	   cmocka_unit_test(test_operators_group_as_in_c), cmocka_unit_test(test_unexpanded_names_are_not_guessed),
+	   cmocka_unit_test(test_damaged_print_formats), cmocka_unit_test(test_helpers),
+	   cmocka_unit_test(test_faulted_string), cmocka_unit_test(test_names_stay_text),
+	   cmocka_unit_test(test_other_byte_order), cmocka_unit_test(test_damaged_samples),
+	   cmocka_unit_test(test_cut_tracing_data))

@@ -66,7 +66,7 @@ struct field_request {
 };
 
 /* An option callback that applies "[KIND:]FIELD,..." or "[KIND:]+FIELD,-FIELD,..." to a struct field_request. */
-struct error *field_request_option(void *request, const char *value, bool negated);
+struct error *field_request_option(void *target, const char *value, bool negated);
 /* Whether the field was asked for by name, for any kind of event. */
 bool field_request_names(const struct field_request *request, field_set field);
 

@@ -13,9 +13,9 @@ enum {
 	/* The library checks no bounds. A field, the array that it points at and that array's length each reach this
 	 * far. */
 	INTERPRETER_REACH = 4 * LARGEST_SAMPLE,
-	/* The parser recurses for each operator. The kernel's longest formats have about 20 kB. */
-	LARGEST_FORMAT = 128 * 1024,
 };
+
+#define PRINT_FORMAT_LABEL "\nprint fmt:"
 
 struct tracepoint {
 	struct tracepoint_formats *formats;
@@ -67,26 +67,6 @@ void tracepoint_formats_free(struct tracepoint_formats *formats)
 	free(formats);
 }
 
-/* libtraceevent 1.7 lacks __print_dynamic_array(FIELD, SIZE), so spell it out as the kernel's macro does. */
-static void expand_dynamic_arrays(const char *text, struct outbuf *expanded)
-{
-	static const char macro[] = "__print_dynamic_array(";
-	for (const char *call; (call = strstr(text, macro));) {
-		const char *field = call + strlen(macro);
-		int field_length = (int)strcspn(field, ",)");
-		const char *size = field + field_length + (field[field_length] == ',');
-		int size_length = (int)strcspn(size, "()");
-		if (size[size_length] == '(') /* sizeof(TYPE) */
-			size_length = (int)(strchrnul(size, ')') - size) + (strchr(size, ')') != NULL);
-		outbuf_bytes(expanded, text, call - text);
-		outbuf_printf(expanded,
-			      "__print_array(__get_dynamic_array(%.*s), __get_dynamic_array_len(%.*s) / %.*s, %.*s",
-			      field_length, field, field_length, field, size_length, size, size_length, size);
-		text = size + size_length;
-	}
-	outbuf_string(expanded, text);
-}
-
 typedef VECTOR(struct tracepoint_field) field_vector;
 
 static bool add_fields(field_vector *fields, const struct tep_format_field *field, bool swap)
@@ -118,20 +98,14 @@ static bool add_fields(field_vector *fields, const struct tep_format_field *fiel
 	return true;
 }
 
-static struct tep_event *parse_format(struct tep_handle *library, const char *system, struct span text)
+/* The library gets the name and the fields, without the print format. */
+static struct tep_event *parse_fields(struct tep_handle *library, const char *system, const char *text, size_t length)
 {
-	if (text.size > LARGEST_FORMAT)
-		return NULL;
-	auto_free char *original = xstrndup((const char *)text.data, text.size);
-	CLEANUP(outbuf_deinit) struct outbuf plain = { 0 }, expanded = { 0 };
-	respell_probe_arrays(original, &plain);
-	expand_dynamic_arrays(outbuf_cstring(&plain), &expanded);
-
+	auto_free char *fields = xasprintf("%.*s" PRINT_FORMAT_LABEL " \"\"\n", (int)length, text);
 	LOCK_SCOPE(&parser_lock);
 	tep_set_loglevel(TEP_LOG_NONE);
 	struct tep_event *event = NULL;
-	/* An event whose print format is beyond the parser still comes back, with its fields. */
-	tep_parse_format(library, &event, outbuf_cstring(&expanded), expanded.size, system);
+	tep_parse_format(library, &event, fields, strlen(fields), system);
 	return event;
 }
 
@@ -139,7 +113,12 @@ static struct tep_event *parse_format(struct tep_handle *library, const char *sy
 static const struct tracepoint *add_format(struct tracepoint_formats *formats, const char *system, struct span text)
 {
 	struct tep_handle *library = formats->library;
-	struct tep_event *event = parse_format(library, system, text);
+	auto_free char *original = xstrndup((const char *)text.data, text.size);
+	CLEANUP(outbuf_deinit) struct outbuf respelled = { 0 };
+	respell_probe_arrays(original, &respelled);
+	const char *whole = outbuf_cstring(&respelled);
+	const char *label = strstr(whole, PRINT_FORMAT_LABEL);
+	struct tep_event *event = label ? parse_fields(library, system, whole, label - whole) : NULL;
 	if (!event)
 		return NULL;
 	const struct tracepoint *known = intmap_get(&formats->by_id, event->id);
@@ -165,10 +144,8 @@ static const struct tracepoint *add_format(struct tracepoint_formats *formats, c
 	};
 	struct expression_scope scope = { &formats->arena, tracepoint->fields, fields.count, tep_get_long_size(library),
 					  &formats->constant_strings };
-	if (!(event->flags & TEP_EVENT_FL_FAILED) && event->print_fmt.format)
-		tracepoint->printer = printer_compile(&scope, event->print_fmt.format, event->print_fmt.args);
-	/* The library would index and divide by whatever a sample holds, so it is never let near the expressions. */
-	event->flags |= TEP_EVENT_FL_FAILED;
+	tracepoint->printer = printer_compile(&scope, label + strlen(PRINT_FORMAT_LABEL));
+	event->flags |= TEP_EVENT_FL_FAILED; /* so that the library lists the fields */
 	intmap_put(&formats->by_id, event->id)->pointer = tracepoint;
 	return tracepoint;
 }

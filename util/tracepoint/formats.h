@@ -1,9 +1,9 @@
 /*
  * The formats of a recording's tracepoints, and the text of their payloads.
  *
- * libtraceevent parses a format once, and it is then compiled into a printer that any thread can run. The few
- * formats that do not compile (they hold C statements or call the kernel) are shown as NAME=VALUE by the library,
- * under a lock.
+ * libtraceevent reads an event's fields, and its print format is compiled once into a printer that any thread can run.
+ * The few formats that do not compile (they hold C statements or call the kernel) are shown as NAME=VALUE by the
+ * library, under a lock.
  */
 #pragma once
 

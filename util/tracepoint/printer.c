@@ -1,9 +1,6 @@
 #include "util/tracepoint/printer.h"
 
 #include <ctype.h>
-#include <event-parse.h>
-
-#include "util/base/text.h"
 
 enum {
 	WIDEST_FIELD = 4096,
@@ -172,16 +169,8 @@ void printer_run(const struct printer *printer, struct span raw, const struct ke
 struct compiler {
 	const struct expression_scope *scope;
 	const char *next;
-	const struct tep_print_arg *argument;
+	struct argument_parser arguments;
 };
-
-static const struct tep_print_arg *take_argument(struct compiler *compiler)
-{
-	const struct tep_print_arg *argument = compiler->argument;
-	if (argument)
-		compiler->argument = argument->next;
-	return argument;
-}
 
 static bool skip(struct compiler *compiler, char character)
 {
@@ -190,32 +179,19 @@ static bool skip(struct compiler *compiler, char character)
 	return found;
 }
 
-/* Up to the next conversion. The format is as it was written in C, with its backslashes. */
+/* Up to the next conversion. */
 static void take_fixed_text(struct compiler *compiler, struct outbuf *text)
 {
-	for (;;) {
-		size_t length = strcspn(compiler->next, "%\\");
-		outbuf_text_n(text, compiler->next, length);
-		compiler->next += length;
-		if (compiler->next[0] == '%' && compiler->next[1] == '%') {
-			outbuf_char(text, '%');
-			compiler->next += 2;
-		} else if (!skip(compiler, '\\')) {
-			return;
-		} else if (skip(compiler, 'n')) {
-			outbuf_char(text, '\n');
-		} else if (skip(compiler, 't')) {
-			outbuf_char(text, '\t');
-		} else if (skip(compiler, '\\')) {
-			outbuf_char(text, '\\');
-		}
+	for (; *compiler->next && (compiler->next[0] != '%' || compiler->next[1] == '%'); compiler->next++) {
+		outbuf_char(text, *compiler->next);
+		compiler->next += *compiler->next == '%';
 	}
 }
 
 static bool take_count(struct compiler *compiler, int *count, const struct expression **given)
 {
 	if (skip(compiler, '*'))
-		return (*given = expression_compile_number(compiler->scope, take_argument(compiler))) != NULL;
+		return (*given = argument_number(&compiler->arguments)) != NULL;
 	for (*count = 0; isdigit((unsigned char)*compiler->next) && *count <= WIDEST_FIELD; compiler->next++)
 		*count = *count * 10 + (*compiler->next - '0');
 	return *count <= WIDEST_FIELD;
@@ -278,23 +254,32 @@ static bool take_conversion(struct compiler *compiler, struct step *step)
 	step->conversion = take_letters(compiler, &print_pointee);
 	if (step->conversion >= CONVERT_POINTER)
 		step->size = compiler->scope->long_size;
-	const struct tep_print_arg *argument = take_argument(compiler);
 	if (print_pointee) {
 		step->given_width = NULL; /* a bitmap's length, which its field tells too */
-		step->value = expression_compile_pointee(compiler->scope, argument, print_pointee);
+		step->value = argument_pointee(&compiler->arguments, print_pointee);
 	} else if (step->conversion == CONVERT_TEXT) {
-		step->value = expression_compile_text(compiler->scope, argument);
+		step->value = argument_text(&compiler->arguments);
 	} else {
-		step->value = expression_compile_number(compiler->scope, argument);
+		step->value = argument_number(&compiler->arguments);
 		step->field = step->value ? expression_as_field(step->value) : NULL;
 	}
-	return step->conversion != CONVERT_NOTHING && step->value;
+	if (step->conversion == CONVERT_NOTHING || !step->value)
+		return false;
+	/* A pointer that is off by a constant still tells objects apart, which is all that the kernel's hashed ones do.
+	 */
+	if (step->value->is_guess && step->conversion != CONVERT_POINTER) {
+		static const struct expression unknown = { EXPRESSION_LITERAL, .text = "?" };
+		*step = (struct step){ .conversion = CONVERT_TEXT, .precision = NO_PRECISION, .value = &unknown };
+	}
+	return true;
 }
 
-const struct printer *printer_compile(const struct expression_scope *scope, const char *format,
-				      const struct tep_print_arg *arguments)
+const struct printer *printer_compile(const struct expression_scope *scope, const char *print_format)
 {
-	struct compiler compiler = { scope, format, arguments };
+	struct compiler compiler = { scope, .arguments = { scope, print_format } };
+	compiler.next = argument_format(&compiler.arguments);
+	if (!compiler.next)
+		return NULL;
 	auto_vector VECTOR(struct step) steps = { 0 };
 	CLEANUP(outbuf_deinit) struct outbuf before = { 0 };
 	do {
@@ -304,11 +289,9 @@ const struct printer *printer_compile(const struct expression_scope *scope, cons
 		if (skip(&compiler, '%') && !take_conversion(&compiler, step))
 			return NULL;
 		bool after_quote = before.size && before.data[before.size - 1] == '"';
-		if (step->conversion == CONVERT_TEXT && step->plain && after_quote &&
-		    text_after(compiler.next, "\\\"")) {
+		if (step->conversion == CONVERT_TEXT && step->plain && after_quote && skip(&compiler, '"')) {
 			step->conversion = CONVERT_QUOTED_TEXT;
 			before.size--;
-			compiler.next += 2;
 		}
 		step->before =
 			(struct span){ arena_memdup(scope->arena, outbuf_cstring(&before), before.size), before.size };

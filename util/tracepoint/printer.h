@@ -1,7 +1,7 @@
 /* An event's print format, compiled into a list of steps: some fixed text, then one converted argument. */
 #pragma once
 
-#include "util/tracepoint/expression.h"
+#include "util/tracepoint/arguments.h"
 
 struct printer;
 
@@ -13,7 +13,6 @@ struct kernel_names {
 	void *context;
 };
 
-/* NULL if the format uses something that is not known here. The result lives in the scope's arena. */
-const struct printer *printer_compile(const struct expression_scope *scope, const char *format,
-				      const struct tep_print_arg *arguments);
+/* Of the text after "print fmt:". NULL if that uses something unknown here. The result lives in the scope's arena. */
+const struct printer *printer_compile(const struct expression_scope *scope, const char *print_format);
 void printer_run(const struct printer *printer, struct span raw, const struct kernel_names *names, struct outbuf *out);
