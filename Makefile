@@ -24,7 +24,7 @@ LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DPERF_VERSION='"$(VERSION)"' -I. -Ibuild -
 ALL_CFLAGS := $(LANGUAGE) $(WARNINGS) $(WERROR) -pthread -fno-strict-aliasing $(CPPFLAGS) $(CFLAGS) \
 	$(sanitize_$(SANITIZE))
 
-LIBS := -ldw -lelf -ltracefs -ltraceevent -lbpf -lslang -lopencsd_c_api -lopencsd -lcapstone -lpfm -liberty \
+LIBS := -ldw -lelf -ltracefs -ltraceevent -lbpf -lslang -lopencsd_c_api -lopencsd -liberty \
 	-lxxhash -ldeflate -lzstd -llzma -lz -lm
 
 LIBRARY_SOURCES := $(sort $(filter-out %.bpf.c,$(wildcard util/*/*.c arch/*.c arch/*/*.c)))

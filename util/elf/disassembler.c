@@ -4,7 +4,10 @@
 #include <stdio.h>
 
 #include "util/base/cursor.h"
+#include "util/base/lazy.h"
 #include "util/base/memory.h"
+
+#define CAPSTONE(function) LAZY("libcapstone.so." EXPAND_AND_QUOTE(CS_API_MAJOR), function)
 
 struct disassembler {
 	const struct arch *arch;
@@ -23,13 +26,13 @@ static struct disassembler *open_disassembler(const struct arch *arch, cs_arch f
 	static pthread_mutex_t first_use = PTHREAD_MUTEX_INITIALIZER;
 	LOCK_SCOPE(&first_use);
 	csh handle;
-	if (cs_open(family, mode, &handle) != CS_ERR_OK)
+	if (CAPSTONE(cs_open)(family, mode, &handle) != CS_ERR_OK)
 		return NULL;
-	cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+	CAPSTONE(cs_option)(handle, CS_OPT_DETAIL, CS_OPT_ON);
 	if (att)
-		cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+		CAPSTONE(cs_option)(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 	struct disassembler *disassembler = xnew(struct disassembler);
-	*disassembler = (struct disassembler){ arch, handle, cs_malloc(handle) };
+	*disassembler = (struct disassembler){ arch, handle, CAPSTONE(cs_malloc)(handle) };
 	static const uint8_t anything[] = { 0x04, 0x01, 0x00, 0x00 };
 	disassembler_decode(disassembler, (struct span){ anything, sizeof(anything) }, 0, &(struct instruction){ 0 });
 	return disassembler;
@@ -55,20 +58,21 @@ void disassembler_free(struct disassembler *disassembler)
 {
 	if (!disassembler)
 		return;
-	cs_free(disassembler->decoded, 1);
-	cs_close(&disassembler->handle);
+	CAPSTONE(cs_free)(disassembler->decoded, 1);
+	CAPSTONE(cs_close)(&disassembler->handle);
 	free(disassembler);
 }
 
 static void describe_x86(csh handle, const cs_insn *decoded, struct instruction *instruction)
 {
-	if (cs_insn_group(handle, decoded, CS_GRP_CALL))
+	if (CAPSTONE(cs_insn_group)(handle, decoded, CS_GRP_CALL))
 		instruction->flow = FLOW_CALL;
-	else if (cs_insn_group(handle, decoded, CS_GRP_RET))
+	else if (CAPSTONE(cs_insn_group)(handle, decoded, CS_GRP_RET))
 		instruction->flow = FLOW_RETURN;
 	else if (decoded->id == X86_INS_JMP || decoded->id == X86_INS_LJMP)
 		instruction->flow = FLOW_JUMP;
-	else if (cs_insn_group(handle, decoded, CS_GRP_JUMP) || cs_insn_group(handle, decoded, CS_GRP_BRANCH_RELATIVE))
+	else if (CAPSTONE(cs_insn_group)(handle, decoded, CS_GRP_JUMP) ||
+		 CAPSTONE(cs_insn_group)(handle, decoded, CS_GRP_BRANCH_RELATIVE))
 		instruction->flow = FLOW_CONDITIONAL_JUMP;
 
 	const cs_x86 *detail = &decoded->detail->x86;
@@ -179,7 +183,7 @@ bool disassembler_decode(struct disassembler *disassembler, struct span code, ui
 					       : 0;
 	cs_insn *decoded = disassembler->decoded;
 	struct span rest = code;
-	if (!cs_disasm_iter(disassembler->handle, &rest.data, &rest.size, &address, decoded) ||
+	if (!CAPSTONE(cs_disasm_iter)(disassembler->handle, &rest.data, &rest.size, &address, decoded) ||
 	    (size && size != decoded->size)) {
 		describe_unknown((struct span){ code.data, size ?: newer_instruction_size(code) }, instruction);
 		return true;

@@ -2,7 +2,10 @@
 #include <ctype.h>
 #include <perfmon/pfmlib.h>
 
+#include "util/base/lazy.h"
 #include "util/live/event_names.h"
+
+#define PFM(function) LAZY("libpfm.so.4", function)
 
 /* pfm_perf_encode_arg_t, whose header cannot be included together with the kernel's. */
 struct encoding_request {
@@ -17,7 +20,7 @@ static bool start_library(void)
 {
 	/* Its own table of generic events would walk all of tracefs. */
 	bool hide = !getenv("LIBPFM_DISABLED_PMUS") && setenv("LIBPFM_DISABLED_PMUS", "perf", 0) == 0;
-	bool started = pfm_initialize() == PFM_SUCCESS;
+	bool started = PFM(pfm_initialize)() == PFM_SUCCESS;
 	if (hide)
 		unsetenv("LIBPFM_DISABLED_PMUS");
 	return started;
@@ -27,8 +30,8 @@ bool model_event_parse(const char *name, struct event_attr *attr)
 {
 	struct event_attr encoded = { .size = offsetof(struct event_attr, config3) };
 	struct encoding_request request = { .attr = &encoded, .size = sizeof(request) };
-	if (!start_library() ||
-	    pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3 | PFM_PLMH, PFM_OS_PERF_EVENT, &request) != PFM_SUCCESS)
+	if (!start_library() || PFM(pfm_get_os_event_encoding)(name, PFM_PLM0 | PFM_PLM3 | PFM_PLMH, PFM_OS_PERF_EVENT,
+							       &request) != PFM_SUCCESS)
 		return false;
 	*attr = (struct event_attr){
 		.type = encoded.type,
@@ -51,14 +54,15 @@ static void add_event(model_event_vector *events, const pfm_pmu_info_t *pmu, cha
 static void add_variants(model_event_vector *events, const pfm_pmu_info_t *pmu, int index)
 {
 	pfm_event_info_t event = { .size = sizeof(event) };
-	if (pfm_get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
+	if (PFM(pfm_get_event_info)(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
 		return;
 	auto_free char *stem =
 		pmu->type == PFM_PMU_TYPE_CORE ? xstrdup(event.name) : xasprintf("%s::%s", pmu->name, event.name);
 	size_t first = events->count;
 	for (int i = 0; i < event.nattrs; i++) {
 		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
-		if (pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS && mask.type == PFM_ATTR_UMASK)
+		if (PFM(pfm_get_event_attr_info)(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
+		    mask.type == PFM_ATTR_UMASK)
 			add_event(events, pmu, xasprintf("%s.%s", stem, mask.name), mask.desc);
 	}
 	if (events->count == first)
@@ -71,9 +75,10 @@ void model_events_list(model_event_vector *events)
 		return;
 	for (int id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++) {
 		pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
-		if (pfm_get_pmu_info(id, &pmu) != PFM_SUCCESS || !pmu.is_present || pmu.type == PFM_PMU_TYPE_OS_GENERIC)
+		if (PFM(pfm_get_pmu_info)(id, &pmu) != PFM_SUCCESS || !pmu.is_present ||
+		    pmu.type == PFM_PMU_TYPE_OS_GENERIC)
 			continue;
-		for (int index = pmu.first_event; index >= 0; index = pfm_get_event_next(index))
+		for (int index = pmu.first_event; index >= 0; index = PFM(pfm_get_event_next)(index))
 			add_variants(events, &pmu, index);
 	}
 }

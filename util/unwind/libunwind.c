@@ -5,12 +5,11 @@
 #include <libunwind.h>
 
 #include "util/base/cursor.h"
+#include "util/base/lazy.h"
 #include "util/base/memory.h"
 #include "util/elf/image.h"
 #include "util/unwind/state.h"
 
-#define QUOTE(word) #word
-#define EXPAND_AND_QUOTE(word) QUOTE(word)
 #define LIBRARY "libunwind-" EXPAND_AND_QUOTE(UNW_TARGET) ".so.8"
 
 /*
