@@ -5,7 +5,7 @@
 # shellcheck source=tests/shell/lib/call-tree.sh
 . "$SUITE/lib/call-tree.sh"
 
-record_call_tree --sample-cpu
+record_call_tree
 
 # expect_report OPTIONS... <<< ROWS
 expect_report() {

@@ -239,44 +239,71 @@ void call_grower_deinit(struct call_grower *grower)
 	arena_deinit(&grower->nodes);
 	vector_deinit(&grower->branch_of);
 	vector_deinit(&grower->branches);
+	vector_deinit(&grower->chain_branches);
 	vector_deinit(&grower->moved);
 }
 
-/* Adds up the chains by their next label. Until the chains are moved, a branch points to its first one. */
+/* Adds up the chains by their next label, and notes the branch of each. */
 static void count_branches(const struct call_node *node, struct call_grower *grower)
 {
 	grower->branches.count = 0;
-	for (struct call_chain *chain = node->chains; chain < node->chains + node->chain_count; chain++) {
+	vector_reserve(&grower->chain_branches, node->chain_count);
+	for (uint32_t i = 0; i < node->chain_count; i++) {
+		const struct call_chain *chain = &node->chains[i];
+		grower->chain_branches.items[i] = NO_ID;
 		if (chain->length == node->end)
 			continue;
 		uint32_t *number = &grower->branch_of.items[chain->labels[node->end]];
 		if (!*number) {
-			vector_push(&grower->branches, (struct call_node){ .chains = chain, .start = node->end });
+			vector_push(&grower->branches, (struct call_node){ .start = node->end });
 			*number = grower->branches.count;
 		}
-		struct call_node *branch = &grower->branches.items[*number - 1];
+		struct call_node *branch = &grower->branches.items[grower->chain_branches.items[i] = *number - 1];
 		branch->chain_count++;
 		add_weight(branch, chain);
 	}
 }
 
-/* Makes each branch's chains adjacent, after those that end at the node. */
+/* Packs one branch's chains at the front, and puts the others in `moved`. It copies no chain that can stay. */
+static void pack_branch(struct call_node *node, uint32_t branch, struct call_grower *grower)
+{
+	const uint32_t *branches = grower->chain_branches.items;
+	uint32_t size = grower->branches.items[branch].chain_count, spare = size;
+	grower->moved.count = 0;
+	for (uint32_t i = 0; i < node->chain_count; i++) {
+		if (branches[i] == branch)
+			continue;
+		vector_push(&grower->moved, node->chains[i]);
+		if (i >= size)
+			continue;
+		while (branches[spare] != branch)
+			spare++;
+		node->chains[i] = node->chains[spare++];
+	}
+	grower->branches.items[branch].chains = node->chains;
+}
+
+/* Makes each branch's chains adjacent. Down a long trunk, nearly all of them are in one branch. */
 static void move_chains(struct call_node *node, struct call_grower *grower)
 {
-	grower->moved.count = 0;
-	vector_append(&grower->moved, node->chains, node->chain_count);
-	struct call_chain *end = node->chains + node->chain_count, *ended = node->chains;
+	struct call_node *branches = grower->branches.items, *largest = branches;
+	vector_for_each(branch, &grower->branches)
+		largest = branch->chain_count > largest->chain_count ? branch : largest;
+	pack_branch(node, largest - branches, grower);
+	struct call_chain *next = node->chains + largest->chain_count;
 	vector_for_each(branch, &grower->branches) {
-		branch->chains = end -= branch->chain_count;
+		if (branch == largest)
+			continue;
+		branch->chains = next;
+		next += branch->chain_count;
 		branch->chain_count = 0;
 	}
 	vector_for_each(chain, &grower->moved) {
 		if (chain->length == node->end) {
-			*ended++ = *chain;
+			*next++ = *chain;
 			continue;
 		}
-		struct call_node *branch =
-			&grower->branches.items[grower->branch_of.items[chain->labels[node->end]] - 1];
+		struct call_node *branch = &branches[grower->branch_of.items[chain->labels[node->end]] - 1];
 		branch->chains[branch->chain_count++] = *chain;
 	}
 }
@@ -315,7 +342,8 @@ void call_node_expand(struct call_node *node, const struct call_forest *forest, 
 		return;
 	vector_extend_to(&grower->branch_of, forest->labels->count);
 	count_branches(node, grower);
-	move_chains(node, grower);
+	if (grower->branches.count)
+		move_chains(node, grower);
 	vector_for_each(branch, &grower->branches) {
 		grower->branch_of.items[call_node_label(branch, node->end)] = 0;
 		if (branch->period < least_period)

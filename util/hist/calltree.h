@@ -66,6 +66,7 @@ struct call_grower {
 	struct arena nodes;
 	id_vector branch_of; /* by label: an index into `branches` plus one, or 0 */
 	VECTOR(struct call_node) branches;
+	id_vector chain_branches; /* by chain of the node: an index into `branches`, or NO_ID */
 	VECTOR(struct call_chain) moved;
 };
 

@@ -23,7 +23,7 @@ struct live_rates {
 struct live;
 
 /* Starts recording. `session` needs no input. Until live_start(), samples wait in the pipe. */
-struct error *live_open(struct recorder_options *recorder, const struct session_options *session, struct live **live)
+struct error *live_open(struct recorder_options *recorder, const struct session_options *session, struct live **result)
 	MUST_CHECK;
 const struct session *live_session(const struct live *live);
 const struct profile *live_start(struct live *live, const struct live_options *options);

@@ -38,8 +38,8 @@ static inline const struct hist_table *browser_table(const struct browser *brows
 uint32_t browser_location(const struct browser *browser, const struct outline_line *line);
 void browser_say(struct browser *browser, const char *format, ...) PRINTF_LIKE(2, 3);
 void browser_toggle_inlines(struct browser *browser);
-/* Shows the function's whole name, its binary and where it is defined. */
-void browser_show_name(struct browser *browser, struct backdrop backdrop, uint32_t location);
+/* Shows the whole name of the function at a location, and its binary. */
+void browser_show_name(struct browser *browser, struct backdrop backdrop, uint32_t id);
 
 /* browser_draw.c */
 

@@ -22,7 +22,7 @@ struct layout {
 /* Makes each column wide enough for each of the rows. */
 void layout_init(struct layout *layout, const struct hist *hist, const struct hist_table *table, const uint32_t *rows,
 		 size_t row_count);
-void layout_set_width(struct layout *layout, unsigned column, int width);
+void layout_set_width(struct layout *layout, unsigned index, int width);
 
 /* A key's cell, without padding. */
 static inline void layout_print_key(const struct layout *layout, const struct layout_column *column, uint32_t row,
