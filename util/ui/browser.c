@@ -363,9 +363,10 @@ static bool choose_event(struct browser *browser)
 	if (tables.count > 1)
 		choice = dialog_choose((struct backdrop){ draw_nothing, browser }, "Available samples", items.items,
 				       items.count, current);
-	if (choice >= 0 && tables.count && tables.items[choice] != browser->table)
-		show_table(browser, tables.items[choice]);
-	return choice >= 0;
+	size_t chosen = choice < 0 ? current : (size_t)choice;
+	if (tables.count && tables.items[chosen] != browser->table)
+		show_table(browser, tables.items[chosen]);
+	return choice != DIALOG_QUIT;
 }
 
 /* Says whether the user went on. */

@@ -37,8 +37,10 @@ int dialog_choose(struct backdrop backdrop, const char *title, char *const *item
 		int key = screen_read_key(0);
 		if (key == KEY_ENTER || key == KEY_RIGHT)
 			return (int)selected;
-		if (key == KEY_ESCAPE || key == KEY_LEFT || key == KEY_QUIT || key == 'q')
-			return -1;
+		if (key == KEY_ESCAPE || key == KEY_LEFT)
+			return DIALOG_BACK;
+		if (key == KEY_QUIT || key == 'q')
+			return DIALOG_QUIT;
 		screen_navigate(key, &selected, count, height);
 	}
 }

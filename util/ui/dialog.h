@@ -9,7 +9,12 @@ struct backdrop {
 	void *context;
 };
 
-/* Gives the index of the chosen item, or -1. */
+enum {
+	DIALOG_BACK = -1,
+	DIALOG_QUIT = -2,
+};
+
+/* Gives the index of the chosen item, or else one of those. */
 int dialog_choose(struct backdrop backdrop, const char *title, char *const *items, size_t count, size_t first);
 /* Shows text, wrapped and scrolling, until a key other than the arrows. */
 void dialog_show(struct backdrop backdrop, const char *title, const char *text);
