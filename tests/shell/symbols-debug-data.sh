@@ -39,6 +39,11 @@ expect_named 'a lost .dwo' '\.dwo is missing'
 mkfifo "$dwo"
 expect_named 'a FIFO for a .dwo' '\.dwo is not a regular file'
 
+clang -O2 -g -gsplit-dwarf -c code.c -o program.o
+clang -Wl,--build-id program.o -o program
+every_address_of program shell | samples_at program program.data
+expect_inlines 'clang -gsplit-dwarf'
+
 for method in zlib-gnu zstd; do
 	prepare gcc
 	objcopy --compress-debug-sections="$method" program

@@ -1,8 +1,8 @@
 #include "tests/unit/unit.h"
 #include "util/base/file.h"
 #include "util/elf/demangle.h"
+#include "util/elf/jit_symbols.h"
 #include "util/elf/kernel.h"
-#include "util/elf/symbols.h"
 
 static void test_greatest_range_wins(void **state)
 {
@@ -49,22 +49,37 @@ static void test_demangling(void **state)
 	}
 }
 
-static const char *name_at(const struct symbol_table *table, uint64_t offset)
+static const char *name_at(struct jit_symbols *symbols, uint64_t address)
 {
-	const struct symbol *symbol = symbol_table_find(table, offset);
+	const struct symbol *symbol = jit_symbols_find(symbols, address);
 	return symbol ? symbol->raw_name : "(none)";
+}
+
+static void append(int fd, const char *text)
+{
+	assert_true(write_all(fd, text, strlen(text)));
 }
 
 static void test_latest_jit_line_wins(void **state)
 {
-	static const char map[] = "1000 100 old one\n\nnot a line\n0x1040 0X10 JS:*new /a.js:1:2\r\n2000 10 last";
-	CLEANUP(symbol_table_deinit) struct symbol_table table = { 0 };
-	symbol_table_read_jit_map(&table, (struct span){ (const uint8_t *)map, strlen(map) });
-	assert_string_equal(name_at(&table, 0x103f), "old one");
-	assert_string_equal(name_at(&table, 0x1040), "JS:*new /a.js:1:2");
-	assert_string_equal(name_at(&table, 0x1050), "old one");
-	assert_string_equal(name_at(&table, 0x1100), "(none)");
-	assert_string_equal(name_at(&table, 0x200f), "last");
+	auto_free char *path = xasprintf("%s/perf-1.map", unit_scratch_directory());
+	auto_close int fd = -1;
+	assert_no_error(file_create(path, 0600, &fd));
+	append(fd, "1000 100 old one\n\nnot a line\n0x1040 0X10 JS:*new /a.js:1:2\r\n2000 10 la");
+	CLEANUP(jit_symbols_deinit) struct jit_symbols finished = { 0 }, growing = { 0 };
+	assert_no_error(jit_symbols_read(&finished, path, false));
+	assert_string_equal(name_at(&finished, 0x103f), "old one");
+	assert_string_equal(name_at(&finished, 0x1040), "JS:*new /a.js:1:2");
+	assert_string_equal(name_at(&finished, 0x1050), "old one");
+	assert_string_equal(name_at(&finished, 0x1100), "(none)");
+	assert_string_equal(name_at(&finished, 0x200f), "la");
+
+	assert_no_error(jit_symbols_read(&growing, path, true));
+	assert_string_equal(name_at(&growing, 0x200f), "(none)");
+	append(fd, "ter\n1000 50 newest\n");
+	assert_string_equal(name_at(&growing, 0x200f), "later");
+	assert_string_equal(name_at(&growing, 0x1040), "newest");
+	assert_string_equal(name_at(&growing, 0x1050), "old one");
 }
 
 static struct binaries *with_kallsyms(const char *text)
@@ -72,7 +87,7 @@ static struct binaries *with_kallsyms(const char *text)
 	auto_free char *path = xasprintf("%s/kallsyms", unit_scratch_directory());
 	auto_close int fd = -1;
 	assert_no_error(file_create(path, 0600, &fd));
-	assert_true(write_all(fd, text, strlen(text)));
+	append(fd, text);
 	return binaries_new(&(struct binary_search_options){ .kallsyms = path });
 }
 

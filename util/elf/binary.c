@@ -5,6 +5,7 @@
 #include "util/base/text.h"
 #include "util/elf/cache.h"
 #include "util/elf/demangle.h"
+#include "util/elf/jit_symbols.h"
 #include "util/elf/kernel_symbols.h"
 #include "util/elf/locate.h"
 #include "util/elf/symbols.h"
@@ -39,10 +40,11 @@ struct binary_state {
 	uint64_t slide;	       /* of the kernel or a module, from the addresses in `code` */
 
 	struct once symbols_read;
+	/* One of these three has them. */
 	struct symbol_table table;
-	struct kernel_symbols listed; /* in place of the table, where they come from kallsyms */
+	struct kernel_symbols listed;
+	struct jit_symbols jit;
 	struct elf_image *mini_debug;
-	struct outbuf jit_map;
 	struct error *problem;
 	pthread_mutex_t names_lock; /* for table.names, once the symbols are read */
 
@@ -84,7 +86,7 @@ static void state_deinit(struct binary_state *state)
 	error_free(state->no_code);
 	error_free(state->problem);
 	kernel_symbols_deinit(&state->listed);
-	outbuf_deinit(&state->jit_map);
+	jit_symbols_deinit(&state->jit);
 }
 
 void binaries_free(struct binaries *binaries)
@@ -407,14 +409,10 @@ static struct error *read_kernel_symbols(struct binary *binary)
 
 static struct error *read_jit_symbols(struct binary *binary)
 {
-	struct binary_state *state = binary->state;
 	auto_free char *path = NULL;
 	TRY(locate_jit_map(locator_of(binary), &binary->identity, &path));
 	log_verbose("%s: reading %s", binary->identity.path, path);
-	TRY(file_read(path, &state->jit_map));
-	symbol_table_read_jit_map(&state->table,
-				  (struct span){ (const uint8_t *)state->jit_map.data, state->jit_map.size });
-	return NULL;
+	return jit_symbols_read(&binary->state->jit, path, !locator_of(binary)->options.written);
 }
 
 static struct error *read_symbols(struct binary *binary)
@@ -446,16 +444,19 @@ const struct symbol *binary_find_symbol(struct binary *binary, uint64_t offset)
 {
 	binary_load_symbols(binary);
 	struct binary_state *state = binary->state;
-	return state->listed.lines.size ? kernel_symbols_find(&state->listed, offset)
-					: symbol_table_find(&state->table, offset);
+	if (binary->identity.kind == BINARY_JIT)
+		return jit_symbols_find(&state->jit, offset);
+	if (state->listed.lines.size)
+		return kernel_symbols_find(&state->listed, offset);
+	return symbol_table_find(&state->table, offset);
 }
 
 struct span binary_symbol_list(struct binary *binary)
 {
 	binary_load_symbols(binary);
 	const struct binary_state *state = binary->state;
-	return state->jit_map.size ? (struct span){ (const uint8_t *)state->jit_map.data, state->jit_map.size }
-				   : state->listed.lines;
+	return state->jit.text.size ? (struct span){ (const uint8_t *)state->jit.text.data, state->jit.text.size }
+				    : state->listed.lines;
 }
 
 const char *binary_problem(struct binary *binary)

@@ -1,4 +1,4 @@
-/* The symbols of one binary by offset, with one name for each place, and the readers that fill such a table. */
+/* The symbols of one binary by offset, with one name for each place. */
 #pragma once
 
 #include "util/base/arena.h"
@@ -48,5 +48,3 @@ struct symbol_source {
 };
 
 void symbol_table_read_elf(struct symbol_table *table, const struct symbol_source *source);
-/* Lines of "START SIZE NAME". The table keeps copies of the names. */
-void symbol_table_read_jit_map(struct symbol_table *table, struct span text);
