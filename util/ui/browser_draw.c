@@ -227,8 +227,8 @@ static void draw_pane(struct browser *browser, uint32_t location)
 	location_print(catalog_location(browser->catalog, location), false, &browser->view.catalog.keys, &name);
 	screen_rule(y, 0, half, " Callers of ");
 	int name_x = (int)strlen(" Callers of ") + 1;
-	screen_write_name(y, name_x, MIN(screen_text_width(outbuf_cstring(&name)) + 1, half - name_x - 1),
-			  STYLE_HEADING, name.data);
+	int name_width = screen_text_width(outbuf_cstring(&name)) + 1;
+	screen_write_name(y, name_x, MIN(name_width, half - name_x - 1), STYLE_HEADING, name.data);
 	screen_rule(y, half, screen_width() - half, " Callees ");
 	for (int i = 0; i < lines && i < (int)butterfly->callers.count; i++)
 		draw_wing(browser, y + 1 + i, 0, half - 1, butterfly->callers.items[i].function,
