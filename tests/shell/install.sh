@@ -36,7 +36,7 @@ if command -v fish >/dev/null; then
 fi
 if command -v zsh >/dev/null; then
 	# shellcheck disable=SC2016
-	zsh -f -c '_describe() { print -l ${(P)2} }; words=(perf evlist --tr) CURRENT=3 PREFIX=--tr; () { . $1 } $1' - \
+	zsh -f -c '_describe() { print -l -- ${(P)2} }; words=(perf evlist --tr) CURRENT=3 PREFIX=--tr; () { . $1 } $1' - \
 		"$root/share/zsh/site-functions/_perf" >out
 	expect_match out '^--trace-fields:show the fields'
 fi
