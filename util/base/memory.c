@@ -7,14 +7,18 @@
 
 #include "util/base/error.h"
 
-#define HUGE_PAGE_SIZE ((uintptr_t)2 << 20)
+enum {
+	HUGE_PAGE_SIZE = 2 << 20,
+	HEAP_STEP = 16 * HUGE_PAGE_SIZE,
+	LARGE_BLOCK = 1 << 19,
+};
 
-/* By default, freed blocks go back to the kernel, and the next ones are faulted in anew. */
+/* By default, large blocks go back to the kernel when freed, and the next ones are faulted in anew. */
 void memory_tune(void)
 {
-	mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE_SIZE);
-	mallopt(M_TRIM_THRESHOLD, 16 * HUGE_PAGE_SIZE);
-	mallopt(M_TOP_PAD, HUGE_PAGE_SIZE);
+	mallopt(M_MMAP_THRESHOLD, 4 * HUGE_PAGE_SIZE);
+	mallopt(M_TRIM_THRESHOLD, 32 * HUGE_PAGE_SIZE);
+	mallopt(M_TOP_PAD, HEAP_STEP);
 }
 
 static void *checked(void *memory)
@@ -24,13 +28,16 @@ static void *checked(void *memory)
 	return memory;
 }
 
-/* Faulting a large block in page by page can cost more than the work done in it. */
+/*
+ * Faulting memory in page by page can cost more than the work done in it. A large block shows that more will follow,
+ * so the advice also covers the untouched heap after it. Short runs never get here, and stay small.
+ */
 static void *with_huge_pages(void *memory, size_t size)
 {
-	if (size >= 2 * HUGE_PAGE_SIZE) {
-		uintptr_t page = (uintptr_t)getpagesize();
-		uintptr_t start = (uintptr_t)memory / page * page;
-		madvise((void *)start, (uintptr_t)memory + size - start, MADV_HUGEPAGE);
+	if (size >= LARGE_BLOCK) {
+		uintptr_t page = (uintptr_t)getpagesize(), start = (uintptr_t)memory / page * page;
+		size_t after = size < 4 * HUGE_PAGE_SIZE ? HEAP_STEP : 0;
+		madvise((void *)start, (uintptr_t)memory + size + after - start, MADV_HUGEPAGE);
 	}
 	return memory;
 }
@@ -47,7 +54,7 @@ void *xcalloc(size_t count, size_t size)
 
 void *xreallocarray(void *old, size_t count, size_t size)
 {
-	return checked(reallocarray(old, count ? count : 1, size ? size : 1));
+	return with_huge_pages(checked(reallocarray(old, count ? count : 1, size ? size : 1)), count * size);
 }
 
 void *xmemdup(const void *data, size_t size)

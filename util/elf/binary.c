@@ -132,6 +132,8 @@ static const char *short_name_of(struct binaries *binaries, const struct binary_
 {
 	if (identity->kind == BINARY_JIT)
 		return arena_printf(&binaries->arena, "[JIT] tid %d", identity->pid);
+	if (identity->image_path)
+		return "[kernel.vmlinux]";
 	if (identity->kind != BINARY_MODULE)
 		return text_basename(identity->path);
 	auto_free char *module = module_name_of(identity->path);
@@ -144,6 +146,7 @@ static struct binary *add_binary(struct binaries *binaries, const struct binary_
 	binary->identity = *identity;
 	binary->identity.path = keep(binaries, identity->path);
 	binary->identity.reference_symbol = keep(binaries, identity->reference_symbol);
+	binary->identity.image_path = keep(binaries, identity->image_path);
 	binary->short_name = short_name_of(binaries, &binary->identity);
 	binary->state = arena_new(&binaries->arena, struct binary_state);
 	binary->state->owner = binaries;
@@ -194,7 +197,9 @@ static const char *named_vmlinux(const struct binary *binary)
 
 const char *binary_long_name(struct binary *binary)
 {
-	return named_vmlinux(binary) ?: binary->identity.path;
+	if (binary->identity.kind == BINARY_MODULE)
+		return binary->short_name;
+	return named_vmlinux(binary) ?: binary->identity.image_path ?: binary->identity.path;
 }
 
 /* --- Files --- */

@@ -103,9 +103,9 @@ void machine_free(struct machine *machine)
 	free(machine);
 }
 
-void machine_add_build_id(struct machine *machine, const char *path, const struct build_id *build_id)
+void machine_add_build_id(struct machine *machine, const char *path, const struct build_id *build_id, unsigned cpumode)
 {
-	build_id_table_set(&machine->build_ids, path, build_id);
+	build_id_table_set(&machine->build_ids, path, build_id, cpumode);
 }
 
 static void apply_comm(struct machine *machine, const struct record_comm *comm, uint64_t moment)

@@ -26,7 +26,7 @@ struct machine *machine_new(struct binaries *binaries);
 void machine_free(struct machine *machine);
 
 /* Gives the build id for later mappings of the path that carry none. */
-void machine_add_build_id(struct machine *machine, const char *path, const struct build_id *build_id);
+void machine_add_build_id(struct machine *machine, const char *path, const struct build_id *build_id, unsigned cpumode);
 /* Whether machine_apply() has a use for records of the type. */
 bool machine_wants(uint32_t record_type);
 /* Give records in order. One that is older than the last change to its thread takes effect with that change. */

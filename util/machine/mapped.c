@@ -5,8 +5,20 @@
 #include "util/base/text.h"
 #include "util/elf/kernel.h"
 
-void build_id_table_set(struct build_id_table *table, const char *path, const struct build_id *id)
+static bool is_guest(unsigned cpumode)
 {
+	return cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER;
+}
+
+void build_id_table_set(struct build_id_table *table, const char *path, const struct build_id *id, unsigned cpumode)
+{
+	if (is_guest(cpumode))
+		return;
+	/* The kernel is listed under the path of its image if the recorder found one. */
+	if (cpumode == PERF_RECORD_MISC_KERNEL && path[0] != '[' && !strstr(text_basename(path), ".ko")) {
+		table->kernel_image = interner_string(&table->paths, path, strlen(path));
+		path = KERNEL_NAME;
+	}
 	uint32_t index = interner_add(&table->paths, path, strlen(path));
 	vector_extend_to(&table->ids, index + 1);
 	table->ids.items[index] = *id;
@@ -112,12 +124,14 @@ bool mapping_from_record(const struct record_header *record, struct binaries *bi
 	};
 	char jit_path[32];
 	unsigned cpumode = record_cpumode(record);
-	if (cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER)
+	if (is_guest(cpumode))
 		return false;
 	if (cpumode != PERF_RECORD_MISC_KERNEL)
 		identify_user_part(&fields, &identity, mapping, jit_path, sizeof(jit_path));
 	else if (!identify_kernel_part(&fields, &identity, mapping))
 		return false;
+	if (identity.kind == BINARY_KERNEL)
+		identity.image_path = build_ids->kernel_image;
 	uint32_t listed = identity.is_32_bit ? interner_find(&build_ids->paths, "[vdso32]", strlen("[vdso32]")) : NO_ID;
 	if (listed == NO_ID)
 		listed = interner_find(&build_ids->paths, identity.path, strlen(identity.path));

@@ -9,9 +9,10 @@
 struct build_id_table {
 	struct interner paths;
 	VECTOR(struct build_id) ids;
+	const char *kernel_image; /* one of the paths, or NULL */
 };
 
-void build_id_table_set(struct build_id_table *table, const char *path, const struct build_id *id);
+void build_id_table_set(struct build_id_table *table, const char *path, const struct build_id *id, unsigned cpumode);
 void build_id_table_deinit(struct build_id_table *table);
 
 /* For PERF_RECORD_MMAP, MMAP2 and KSYMBOL. False if the record maps nothing. */

@@ -204,7 +204,7 @@ static struct error *note_record(struct sequencer *sequencer, const struct recor
 		const struct record_build_id *entry = (const void *)record;
 		size_t size = record->misc & RECORD_MISC_BUILD_ID_SIZE ? entry->size : BUILD_ID_SIZE;
 		struct build_id id = build_id_from(entry->build_id, size);
-		machine_add_build_id(session->machine, entry->path, &id);
+		machine_add_build_id(session->machine, entry->path, &id, record_cpumode(record));
 	} else {
 		return aux_record(session, record, moment, sequencer->latest);
 	}

@@ -90,16 +90,6 @@ static bool is_kernel_image(const struct recorded_binary *binary)
 	       !strstr(text_basename(binary->path), ".ko");
 }
 
-static void list_build_ids(struct session *session)
-{
-	vector_for_each(binary, &session->recording->binaries) {
-		if (binary->cpumode == PERF_RECORD_MISC_GUEST_KERNEL || binary->cpumode == PERF_RECORD_MISC_GUEST_USER)
-			continue;
-		machine_add_build_id(session->machine, is_kernel_image(binary) ? "[kernel.kallsyms]" : binary->path,
-				     &binary->build_id);
-	}
-}
-
 const char *session_binary_path(const struct session *session, struct binary *binary)
 {
 	const char *path = binary->identity.path;
@@ -137,7 +127,8 @@ struct error *session_open(const struct session_options *options, struct session
 	session->sites = sites_new();
 	session->prefetcher = prefetcher_new();
 	session->recorded_event_count = recording->events.count;
-	list_build_ids(session);
+	vector_for_each(binary, &recording->binaries)
+		machine_add_build_id(session->machine, binary->path, &binary->build_id, binary->cpumode);
 	attach_tracepoints(session);
 	TRY(aux_open(session));
 	TRY(unwind_check_style(options->unwind_style, session_arch(session)));
