@@ -272,6 +272,11 @@ static struct word_position position_of(const struct event_attr *attr, uint64_t 
 	};
 }
 
+struct word_position sample_ip_position(const struct event_attr *attr)
+{
+	return (struct word_position){ position_of(attr, PERF_SAMPLE_IP, PERF_SAMPLE_IDENTIFIER, 0).in_sample };
+}
+
 struct word_position sample_time_position(const struct event_attr *attr)
 {
 	return position_of(attr, PERF_SAMPLE_TIME, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID,

@@ -86,6 +86,7 @@ struct word_position {
 	uint16_t in_sample, before_end;
 };
 
+struct word_position sample_ip_position(const struct event_attr *attr);
 struct word_position sample_time_position(const struct event_attr *attr);
 struct word_position sample_id_position(const struct event_attr *attr);
 

@@ -124,6 +124,12 @@ static inline uint32_t idtable_next(struct idtable_search *search)
 	}
 }
 
+static inline void idtable_prefetch(const struct idtable *table, uint64_t hash)
+{
+	if (table->capacity)
+		__builtin_prefetch(&table->slots[(uint32_t)hash & (table->capacity - 1)]);
+}
+
 void idtable_add(struct idtable *table, const struct idtable_search *search, uint32_t id);
 void idtable_deinit(struct idtable *table);
 

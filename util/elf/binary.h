@@ -35,9 +35,9 @@ struct binary_identity {
 	uint64_t start, size;			  /* where the kernel, a module or a kernel symbol lay */
 	const char *reference_symbol;		  /* BINARY_KERNEL: a symbol such as _text, or NULL, */
 	uint64_t reference_address;		  /* and its address, which gives the KASLR slide */
-	bool is_32_bit; /* BINARY_VDSO: a 64-bit kernel has one for each word size, under one name */
+	bool is_32_bit;		/* BINARY_VDSO: a 64-bit kernel has one for each word size, under one name */
 	const char *image_path; /* BINARY_KERNEL: the vmlinux that the recorder found, or NULL */
-	bool guest;	/* it ran in a virtual machine: this host's files are not it */
+	bool guest;		/* it ran in a virtual machine: this host's files are not it */
 };
 
 struct binary_search_options {

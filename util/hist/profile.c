@@ -2,6 +2,10 @@
 
 #include "util/hist/branch_samples.h"
 
+enum {
+	GROUP_SIZE = 32
+};
+
 struct profile_index {
 	struct idtable entries, contexts;
 	struct interner traces;
@@ -9,6 +13,12 @@ struct profile_index {
 	uint32_t last_context;
 	VECTOR(uint32_t) stack_scratch;
 	struct outbuf trace_scratch;
+
+	/* While nobody can look, entries wait here, with their stacks end to end, to be added as a group. */
+	bool defers;
+	struct profile_entry waiting[GROUP_SIZE];
+	size_t waiting_count;
+	VECTOR(uint32_t) waiting_stacks;
 };
 
 struct profile *profile_new(struct session *session, const struct profile_options *options)
@@ -29,6 +39,7 @@ void profile_free(struct profile *profile)
 	interner_deinit(&index->traces);
 	arena_deinit(&index->stacks);
 	vector_deinit(&index->stack_scratch);
+	vector_deinit(&index->waiting_stacks);
 	outbuf_deinit(&index->trace_scratch);
 	free(index);
 	vector_deinit(&profile->entries);
@@ -94,6 +105,37 @@ static void keep_stack(struct profile *profile, struct profile_entry *entry)
 	entry->stack = size ? arena_memdup(&profile->index->stacks, entry->stack, size) : NULL;
 }
 
+/* One look-up is three trips to memory in a row: slot, entry, stack. A group makes each of them side by side. */
+static void prefetch_group(const struct profile *profile, const struct profile_entry *group, size_t count)
+{
+	uint32_t ids[GROUP_SIZE];
+	for (size_t i = 0; i < count; i++)
+		idtable_prefetch(&profile->index->entries, hash_entry(&group[i]));
+	for (size_t i = 0; i < count; i++) {
+		struct idtable_search search = idtable_search(&profile->index->entries, hash_entry(&group[i]));
+		if ((ids[i] = idtable_next(&search)) != NO_ID) {
+			__builtin_prefetch(&profile->entries.items[ids[i]]);
+			__builtin_prefetch(&profile->entries.items[ids[i]].hash);
+		}
+	}
+	for (size_t i = 0; i < count; i++)
+		if (ids[i] != NO_ID && group[i].depth)
+			__builtin_prefetch(profile->entries.items[ids[i]].stack);
+}
+
+static void add_waiting(struct profile *profile)
+{
+	struct profile_index *index = profile->index;
+	prefetch_group(profile, index->waiting, index->waiting_count);
+	for (size_t i = 0, used = 0; i < index->waiting_count; used += index->waiting[i++].depth) {
+		index->waiting[i].stack = index->waiting[i].depth ? index->waiting_stacks.items + used : NULL;
+		struct profile_entry *made = add_entry(profile, &index->waiting[i]);
+		if (made)
+			keep_stack(profile, made);
+	}
+	index->waiting_count = index->waiting_stacks.count = 0;
+}
+
 static const char *trace_text(struct profile *profile, const struct event *event, const struct sample *sample)
 {
 	struct outbuf *text = &profile->index->trace_scratch;
@@ -122,11 +164,13 @@ void profile_add_sites(struct profile *profile, struct worker *worker, const str
 	uint32_t *last = &profile->index->last_context;
 	if (*last >= profile->contexts.count || !same_context(&profile->contexts.items[*last], &context))
 		*last = intern_context(profile, &context);
-	struct profile_entry added = { 1,     period, worker->moment, stack,
-				       depth, site,   *last,	      hash_sites(site, stack, depth) };
-	struct profile_entry *made = add_entry(profile, &added);
-	if (made)
-		keep_stack(profile, made);
+	struct profile_index *index = profile->index;
+	index->waiting[index->waiting_count++] =
+		(struct profile_entry){ 1,     period, worker->moment, NULL,
+					depth, site,   *last,	       hash_sites(site, stack, depth) };
+	vector_append(&index->waiting_stacks, stack, depth);
+	if (!index->defers || index->waiting_count == GROUP_SIZE)
+		add_waiting(profile);
 	profile->totals[worker->event->index].samples++;
 	profile->totals[worker->event->index].period += period;
 }
@@ -173,9 +217,12 @@ void profile_merge(struct profile *profile, struct profile *other)
 		context_ids[i] = intern_context(profile, &context);
 	}
 	vector_reserve(&profile->entries, profile->entries.count + other->entries.count);
-	vector_for_each(entry, &other->entries) {
+	vector_for_each(entry, &other->entries)
 		entry->context = context_ids[entry->context];
-		add_entry(profile, entry);
+	for (size_t i = 0; i < other->entries.count; i++) {
+		if (i % GROUP_SIZE == 0)
+			prefetch_group(profile, &other->entries.items[i], MIN(other->entries.count - i, GROUP_SIZE));
+		add_entry(profile, &other->entries.items[i]);
 	}
 	arena_adopt(&profile->index->stacks, &other->index->stacks);
 	for (size_t i = 0; i < profile->session->recording->events.count; i++) {
@@ -227,7 +274,9 @@ void profile_decay(struct profile *profile, unsigned numerator, unsigned denomin
 
 static void *start_part(void *whole, struct worker *worker)
 {
-	return profile_new(worker->session, &((struct profile *)whole)->options);
+	struct profile *part = profile_new(worker->session, &((struct profile *)whole)->options);
+	part->index->defers = true;
+	return part;
 }
 
 static void add_sample(void *part, struct worker *worker, const struct sample *sample)
@@ -249,6 +298,8 @@ static void add_excluded(void *part, struct worker *worker, const struct sample 
 
 static void merge_part(void *whole, void *part)
 {
+	add_waiting(part);
+	((struct profile *)part)->index->defers = false;
 	profile_merge(whole, part);
 }
 

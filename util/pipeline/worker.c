@@ -7,8 +7,8 @@
 
 enum {
 	THREAD_CACHE_SIZE = 1 << 9,
-	SITE_CACHE_SIZE = 1 << 14,
-	PREFETCH_DISTANCE = 8,
+	SITE_CACHE_SIZE = 1 << 16,
+	PREFETCH_STEP = 4,
 	/* Text beyond this is written out at once, so that deep stacks need no more memory than shallow ones. */
 	MOST_HELD_TEXT = 900 << 10,
 };
@@ -73,27 +73,42 @@ static struct site *site_in(struct worker *worker, const struct mapping *mapping
 			    bool is_return)
 {
 	/* A return address means that there are call chains, which is where inlined functions are shown. */
-	if (is_return && mapping && worker->session->options.inlines &&
-	    pipeline_sink(worker->pipeline)->needs_symbols)
+	if (is_return && mapping && worker->session->options.inlines && pipeline_sink(worker->pipeline)->needs_symbols)
 		prefetcher_request(worker->session->prefetcher, mapping->binary, PREFETCH_SOURCE);
 	return sites_get(worker->session->sites, mapping ? mapping->binary : NULL,
 			 address - (mapping ? mapping->bias : 0), cpumode, is_return);
 }
 
-struct site *worker_site(struct worker *worker, uint64_t address, uint8_t cpumode, bool is_return)
+/* The space is left out, so that the slot can be prefetched from a record's address alone. */
+static inline struct cached_site *site_slot(const struct worker *worker, uint64_t address, bool is_return)
 {
-	const struct address_space *space = space_for(worker->thread, cpumode);
-	uintptr_t space_and_mode = (uintptr_t)space << 5 | cpumode << 2 | is_return << 1 | 1;
-	struct cached_site *cached =
-		&worker->caches->sites[hash_word(address ^ space_and_mode << 16) % SITE_CACHE_SIZE];
-	if (likely(cached->address == address && cached->space_and_mode == space_and_mode))
-		return cached->site;
-	const struct mapping *mapping = space_find(space, address);
+	return &worker->caches->sites[(hash_word(address) ^ is_return) % SITE_CACHE_SIZE];
+}
+
+static __attribute__((noinline)) struct site *find_site(struct worker *worker, uint64_t address, uint8_t cpumode,
+							bool is_return, uintptr_t space_and_mode)
+{
+	const struct mapping *mapping = space_find(space_for(worker->thread, cpumode), address);
 	if (!mapping && !is_return && cpumode == PERF_RECORD_MISC_USER)
 		return site_in(worker, space_find(worker->thread->before_exec, address), address, cpumode, false);
-	*cached =
-		(struct cached_site){ address, space_and_mode, site_in(worker, mapping, address, cpumode, is_return) };
-	return cached->site;
+	struct cached_site *cached = site_slot(worker, address, is_return);
+	/* Forked processes, and one that has mapped something more, mostly have the same thing at the address. */
+	struct site *site = cached->address == address ? cached->site : NULL;
+	if (!site || !mapping || site->binary != mapping->binary || site->offset != address - mapping->bias ||
+	    site->cpumode != cpumode || site->is_return != is_return)
+		site = site_in(worker, mapping, address, cpumode, is_return);
+	*cached = (struct cached_site){ address, space_and_mode, site };
+	return site;
+}
+
+struct site *worker_site(struct worker *worker, uint64_t address, uint8_t cpumode, bool is_return)
+{
+	uintptr_t space_and_mode =
+		(uintptr_t)space_for(worker->thread, cpumode) << 5 | cpumode << 2 | is_return << 1 | 1;
+	const struct cached_site *cached = site_slot(worker, address, is_return);
+	if (likely(cached->address == address && cached->space_and_mode == space_and_mode))
+		return cached->site;
+	return find_site(worker, address, cpumode, is_return, space_and_mode);
 }
 
 struct site *worker_site_anywhere(struct worker *worker, uint64_t address)
@@ -230,16 +245,24 @@ static void take_other_record(struct worker *worker, const struct sink *sink, co
 	sink->record(worker->sink_state, worker, record, &id);
 }
 
+/* A record, its slot in the cache and its site each take a trip to memory, so they are sent for in stages. */
+static inline void prefetch_ahead(const struct worker *worker, const struct sort_item *records, struct word_position ip)
+{
+	__builtin_prefetch(records[3 * PREFETCH_STEP].pointer);
+	__builtin_prefetch((const char *)records[3 * PREFETCH_STEP].pointer + 64);
+	__builtin_prefetch(site_slot(worker, record_word(records[2 * PREFETCH_STEP].pointer, ip), false));
+	__builtin_prefetch(site_slot(worker, record_word(records[PREFETCH_STEP].pointer, ip), false)->site);
+}
+
 void worker_run_records(struct worker *worker, const struct sort_item *records, size_t count)
 {
 	const struct sink *sink = pipeline_sink(worker->pipeline);
 	worker->caches->generation = machine_generation(worker->session->machine);
+	struct word_position ip_position = sample_ip_position(&worker->session->recording->events.items[0]->attr);
 	for (size_t i = 0; i < count; i++) {
 		const struct record_header *record = records[i].pointer;
-		if (i + PREFETCH_DISTANCE < count) {
-			__builtin_prefetch(records[i + PREFETCH_DISTANCE].pointer);
-			__builtin_prefetch((const char *)records[i + PREFETCH_DISTANCE].pointer + 64);
-		}
+		if (i + 3 * PREFETCH_STEP < count)
+			prefetch_ahead(worker, records + i, ip_position);
 		worker->record = record;
 		if (likely(record->type == PERF_RECORD_SAMPLE))
 			take_sample(worker, sink, record, records[i].key);
