@@ -1,7 +1,7 @@
+#include "util/cli/options.h"
 #include "tests/unit/unit.h"
 #include "util/base/outbuf.h"
 #include "util/base/text.h"
-#include "util/cli/options.h"
 
 /* Parses the words, and describes the outcome in one line. */
 static void assert_parses(const char *words, bool stop_at_argument, const char *expected)

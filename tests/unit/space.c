@@ -1,5 +1,5 @@
-#include "tests/unit/unit.h"
 #include "util/machine/space.h"
+#include "tests/unit/unit.h"
 
 enum {
 	ADDRESSES = 200,

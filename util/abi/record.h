@@ -184,6 +184,12 @@ static inline unsigned record_cpumode(const struct record_header *record)
 	return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
+/* Each header's address depends on the one before, but the next records are likely of this one's size. */
+ALWAYS_INLINE void record_prefetch_ahead(const struct record_header *record)
+{
+	__builtin_prefetch((const char *)record + 16 * (size_t)record->size);
+}
+
 /* The bytes that follow a record outside its header's size. */
 uint64_t record_payload_size(const struct record_header *record);
 /* Whether the record is long enough for its type, and its string ends inside it. */

@@ -14,9 +14,8 @@
  * One walk over the layout serves both decoding and swapping: with `swap` set, each word is turned round in place as
  * it is passed. The walk is inlined, so that decoding pays nothing for that.
  */
-#define WALK static inline __attribute__((always_inline))
 
-WALK uint64_t take_u64(struct cursor *in)
+ALWAYS_INLINE uint64_t take_u64(struct cursor *in)
 {
 	uint64_t word = cursor_u64(in);
 	if (in->swap && cursor_ok(in))
@@ -24,7 +23,7 @@ WALK uint64_t take_u64(struct cursor *in)
 	return word;
 }
 
-WALK uint32_t take_u32(struct cursor *in)
+ALWAYS_INLINE uint32_t take_u32(struct cursor *in)
 {
 	uint32_t word = cursor_u32(in);
 	if (in->swap && cursor_ok(in))
@@ -32,7 +31,7 @@ WALK uint32_t take_u32(struct cursor *in)
 	return word;
 }
 
-WALK const unaligned_u64 *take_words(struct cursor *in, uint64_t count, size_t words_each)
+ALWAYS_INLINE const unaligned_u64 *take_words(struct cursor *in, uint64_t count, size_t words_each)
 {
 	const unaligned_u64 *words = cursor_array(in, count, words_each * sizeof(*words));
 	for (size_t i = 0; in->swap && words && i < count * words_each; i++)
@@ -40,7 +39,7 @@ WALK const unaligned_u64 *take_words(struct cursor *in, uint64_t count, size_t w
 	return words;
 }
 
-WALK struct span take_span(struct cursor *in, uint64_t size)
+ALWAYS_INLINE struct span take_span(struct cursor *in, uint64_t size)
 {
 	return (struct span){ cursor_bytes(in, size), size };
 }
@@ -60,7 +59,7 @@ static unsigned counter_words(const struct event_attr *attr)
 	return 1 + count_bits(attr->read_format & (PERF_FORMAT_ID | READ_FORMAT_LOST));
 }
 
-WALK struct span take_read_values(struct cursor *in, const struct event_attr *attr)
+ALWAYS_INLINE struct span take_read_values(struct cursor *in, const struct event_attr *attr)
 {
 	const uint8_t *start = in->next;
 	uint64_t counters = attr->read_format & PERF_FORMAT_GROUP ? take_u64(in) : 1;
@@ -79,7 +78,7 @@ static void mirror_branch_flags(struct branch_entry *branch)
 	branch->flags = flags;
 }
 
-WALK void take_branches(struct cursor *in, struct sample *sample, const struct event_attr *attr)
+ALWAYS_INLINE void take_branches(struct cursor *in, struct sample *sample, const struct event_attr *attr)
 {
 	uint64_t count = take_u64(in);
 	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)
@@ -92,13 +91,13 @@ WALK void take_branches(struct cursor *in, struct sample *sample, const struct e
 		take_words(in, count, 1);
 }
 
-WALK void take_registers(struct cursor *in, struct register_set *set)
+ALWAYS_INLINE void take_registers(struct cursor *in, struct register_set *set)
 {
 	set->abi = take_u64(in);
 	set->values = set->abi ? take_words(in, count_bits(set->mask), 1) : NULL;
 }
 
-WALK void take_user_stack(struct cursor *in, struct sample *sample)
+ALWAYS_INLINE void take_user_stack(struct cursor *in, struct sample *sample)
 {
 	uint64_t room = take_u64(in);
 	const unaligned_u64 *words = take_words(in, room / 8, 1);
@@ -108,7 +107,7 @@ WALK void take_user_stack(struct cursor *in, struct sample *sample)
 	sample->user_stack_room = room;
 }
 
-WALK void take_rare_fields(struct cursor *in, struct sample *sample, uint64_t fields)
+ALWAYS_INLINE void take_rare_fields(struct cursor *in, struct sample *sample, uint64_t fields)
 {
 	if (fields & PERF_SAMPLE_WEIGHT_TYPE)
 		sample->weight = take_u64(in);
@@ -136,7 +135,7 @@ WALK void take_rare_fields(struct cursor *in, struct sample *sample, uint64_t fi
 }
 
 /* The fields that samples and other records share come in the same order in both. */
-WALK void take_shared_fields(struct cursor *in, struct sample *sample, uint64_t fields)
+ALWAYS_INLINE void take_shared_fields(struct cursor *in, struct sample *sample, uint64_t fields)
 {
 	if (fields & PERF_SAMPLE_TID) {
 		sample->pid = (int32_t)take_u32(in);
@@ -156,8 +155,8 @@ WALK void take_shared_fields(struct cursor *in, struct sample *sample, uint64_t 
 	}
 }
 
-WALK bool walk_sample(struct sample *sample, const struct event_attr *attr, const struct record_header *record,
-		      bool swap)
+ALWAYS_INLINE bool walk_sample(struct sample *sample, const struct event_attr *attr, const struct record_header *record,
+			       bool swap)
 {
 	const uint64_t fields = attr->sample_type;
 	const uint8_t *bytes = (const uint8_t *)record;

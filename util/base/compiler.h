@@ -9,6 +9,8 @@
 #define PRINTF_LIKE(format_index, first_argument) __attribute__((format(printf, format_index, first_argument)))
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define PACKED __attribute__((packed))
+/* A function that only prefetches needs this: gcc otherwise takes it to have no effect, and drops the calls. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define FALLTHROUGH __attribute__((fallthrough))
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)

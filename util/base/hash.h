@@ -124,7 +124,7 @@ static inline uint32_t idtable_next(struct idtable_search *search)
 	}
 }
 
-static inline void idtable_prefetch(const struct idtable *table, uint64_t hash)
+ALWAYS_INLINE void idtable_prefetch(const struct idtable *table, uint64_t hash)
 {
 	if (table->capacity)
 		__builtin_prefetch(&table->slots[(uint32_t)hash & (table->capacity - 1)]);

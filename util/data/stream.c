@@ -137,6 +137,11 @@ uint64_t stream_position(const struct stream *stream)
 	return outer_position(state);
 }
 
+bool stream_may_block(const struct stream *stream)
+{
+	return stream->state->fd >= 0 && !window_size(&stream->ready);
+}
+
 uint64_t stream_size(const struct stream *stream)
 {
 	return stream->state->size;

@@ -47,6 +47,9 @@ static inline const struct record_header *stream_next(struct stream *stream)
 	return stream_next_slowly(stream);
 }
 
+/* Whether the next record might have to be waited for. */
+bool stream_may_block(const struct stream *stream);
+
 /* How many bytes of the input have been cut, and how many there are (0 for a pipe). */
 uint64_t stream_position(const struct stream *stream);
 uint64_t stream_size(const struct stream *stream);

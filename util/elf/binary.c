@@ -132,7 +132,7 @@ static const char *short_name_of(struct binaries *binaries, const struct binary_
 {
 	if (identity->kind == BINARY_JIT)
 		return arena_printf(&binaries->arena, "[JIT] tid %d", identity->pid);
-	if (identity->image_path)
+	if (identity->kind == BINARY_KERNEL && identity->listed_path)
 		return "[kernel.vmlinux]";
 	if (identity->kind != BINARY_MODULE)
 		return text_basename(identity->path);
@@ -146,7 +146,7 @@ static struct binary *add_binary(struct binaries *binaries, const struct binary_
 	binary->identity = *identity;
 	binary->identity.path = keep(binaries, identity->path);
 	binary->identity.reference_symbol = keep(binaries, identity->reference_symbol);
-	binary->identity.image_path = keep(binaries, identity->image_path);
+	binary->identity.listed_path = keep(binaries, identity->listed_path);
 	binary->short_name = short_name_of(binaries, &binary->identity);
 	binary->state = arena_new(&binaries->arena, struct binary_state);
 	binary->state->owner = binaries;
@@ -197,9 +197,8 @@ static const char *named_vmlinux(const struct binary *binary)
 
 const char *binary_long_name(struct binary *binary)
 {
-	if (binary->identity.kind == BINARY_MODULE)
-		return binary->short_name;
-	return named_vmlinux(binary) ?: binary->identity.image_path ?: binary->identity.path;
+	const struct binary_identity *identity = &binary->identity;
+	return named_vmlinux(binary) ?: identity->listed_path ?: identity->kind == BINARY_MODULE ? binary->short_name : identity->path;
 }
 
 /* --- Files --- */

@@ -35,9 +35,9 @@ struct binary_identity {
 	uint64_t start, size;			  /* where the kernel, a module or a kernel symbol lay */
 	const char *reference_symbol;		  /* BINARY_KERNEL: a symbol such as _text, or NULL, */
 	uint64_t reference_address;		  /* and its address, which gives the KASLR slide */
-	bool is_32_bit;		/* BINARY_VDSO: a 64-bit kernel has one for each word size, under one name */
-	const char *image_path; /* BINARY_KERNEL: the vmlinux that the recorder found, or NULL */
-	bool guest;		/* it ran in a virtual machine: this host's files are not it */
+	bool is_32_bit;		 /* BINARY_VDSO: a 64-bit kernel has one for each word size, under one name */
+	const char *listed_path; /* the vmlinux or module file that the recorder found, or NULL */
+	bool guest;		 /* it ran in a virtual machine: this host's files are not it */
 };
 
 struct binary_search_options {
@@ -87,7 +87,7 @@ struct binary *binaries_get(struct binaries *binaries, const struct binary_ident
 typedef VECTOR(struct binary *) binary_vector;
 void binaries_list(struct binaries *binaries, binary_vector *list);
 
-/* The path for script's dso field: the recorded one, the file given with -k, or a module's [name]. */
+/* The path to show. The kernel and its modules go by "[NAME]", unless a file was listed or given with -k. */
 const char *binary_long_name(struct binary *binary);
 /* Reads the symbols now, so that a later look-up does not wait. */
 void binary_load_symbols(struct binary *binary);

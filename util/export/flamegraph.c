@@ -102,7 +102,7 @@ static void label_site(void *context, const struct session *session, struct site
 		enum function_kind kind = site_is_kernel(site) ? FUNCTION_KERNEL
 					  : frame->function    ? FUNCTION_USER
 							       : FUNCTION_NAMELESS;
-		const char *binary = site->binary ? session_binary_path(session, site->binary) : "";
+		const char *binary = site->binary ? binary_long_name(site->binary) : "";
 		vector_push(labels, function_label(graph, kind, frame != graph->frames.items, binary));
 	}
 }

@@ -152,7 +152,7 @@ void site_frames(const struct session *session, struct site *site, enum source_d
 void put_nameless(struct outbuf *out, const struct session *session, const struct site *site)
 {
 	outbuf_char(out, '[');
-	outbuf_text(out, site->binary ? text_basename(session_binary_path(session, site->binary)) : "unknown");
+	outbuf_text(out, site->binary ? text_basename(binary_long_name(site->binary)) : "unknown");
 	outbuf_char(out, ']');
 }
 

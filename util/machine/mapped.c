@@ -131,10 +131,12 @@ bool mapping_from_record(const struct record_header *record, struct binaries *bi
 	else if (!identify_kernel_part(&fields, &identity, mapping))
 		return false;
 	if (identity.kind == BINARY_KERNEL)
-		identity.image_path = build_ids->kernel_image;
+		identity.listed_path = build_ids->kernel_image;
 	uint32_t listed = identity.is_32_bit ? interner_find(&build_ids->paths, "[vdso32]", strlen("[vdso32]")) : NO_ID;
 	if (listed == NO_ID)
 		listed = interner_find(&build_ids->paths, identity.path, strlen(identity.path));
+	if (identity.kind == BINARY_MODULE && listed != NO_ID)
+		identity.listed_path = identity.path;
 	if (!identity.build_id.size && listed != NO_ID)
 		identity.build_id = build_ids->ids.items[listed];
 	mapping->binary = binaries_get(binaries, &identity);

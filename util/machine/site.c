@@ -5,7 +5,7 @@
 enum {
 	SHARD_BITS = 5,
 	CHUNK_SITES = 1 << 12,
-	MOST_CHUNKS = 1 << 17,
+	MOST_CHUNKS = 1 << 15,
 };
 
 struct sites {

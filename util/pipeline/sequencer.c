@@ -4,10 +4,9 @@
  */
 #include "util/pipeline/sequencer.h"
 
-#include "util/base/parallel.h"
-#include "util/base/sort.h"
 #include "util/cli/terminal.h"
 #include "util/pipeline/aux.h"
+#include "util/pipeline/runs.h"
 
 enum {
 	BATCH_BYTES = 1 << 17,
@@ -15,22 +14,26 @@ enum {
 	MOST_IN_BATCH = 4096,
 	/* Text of this size is still in the CPU's cache when it is written. */
 	BATCH_TEXT_BYTES = 1 << 18,
-	FEWEST_IN_WORDY_BATCH = 16,
-	/* A busy recorder ends a round every few records, which is too few for a job. */
-	FEWEST_IN_STORED_ROUND = MOST_IN_BATCH,
-	/* Without timestamps the stored order is final, so a round may end anywhere. */
-	UNTIMED_ROUND_RECORDS = 1 << 14,
+	/* Rounds are gathered until they hold this much. Without timestamps, one may also end anywhere. */
+	WORTHWHILE_BYTES = 1 << 20,
 };
-
-/* Records, keyed by their moments. */
-typedef VECTOR(struct sort_item) record_queue;
 
 struct batch {
 	struct job job;
 	struct sequencer *sequencer;
-	uint64_t release_position;
-	size_t count, text_size;
-	struct sort_item records[];
+	bool ordered;
+	size_t text_per_record;
+	uint64_t last_moment;
+	uint64_t release_position; /* once this batch is done with, so is everything before that */
+	size_t count;
+	struct run runs[];
+};
+
+/* How things stood at the end of a round. */
+struct round_end {
+	uint64_t moment; /* the greatest so far */
+	uint64_t position;
+	size_t pending_count;
 };
 
 struct sequencer {
@@ -38,16 +41,19 @@ struct sequencer {
 	struct session *session;
 	struct recording *recording;
 	const struct sink *sink;
-	bool ordered, events_share_time_position;
+	struct record_clock clock;
+	bool ordered;
 
-	record_queue pending, changes, scratch;
-	size_t settled_count;	 /* how many of `pending` are from before this round */
-	uint64_t latest;	 /* the greatest moment so far, */
-	uint64_t settled_moment; /* and what it was when this round began */
-	uint64_t flushed_moment; /* everything up to this one has been handed on */
-	uint64_t round_position;
+	struct run_queue pending;
+	record_vector changes, listed, scratch;
+	struct batch *newest; /* not yet submitted */
+	uint64_t latest;      /* the greatest moment so far */
+	struct round_end last_round;
+	uint64_t flushed_moment;  /* everything up to this one has been handed on, */
+	uint64_t unflushed_bytes; /* and this much has been read since */
+	size_t text_per_record;	  /* the most in any recent batch */
+	size_t batch_size;
 	uint64_t sample_count, sample_bytes;
-	uint64_t text_per_record; /* the most in any recent batch */
 	uint64_t lost_records, lost_samples;
 
 	bool saw_kernel_sample;
@@ -67,8 +73,9 @@ enum sink_order sequencer_order(const struct session *session, const struct sink
 static void run_batch(struct job *job, struct worker *worker)
 {
 	struct batch *batch = container_of(job, struct batch, job);
-	worker_run_records(worker, batch->records, batch->count);
-	batch->text_size = worker->out.size;
+	size_t count = worker_run_slice(worker, (struct run_slice){ batch->runs, batch->count, batch->last_moment },
+					batch->ordered);
+	batch->text_per_record = worker->out.size / MAX(count, 1);
 }
 
 static void run_last_job(struct job *job, struct worker *worker)
@@ -76,77 +83,92 @@ static void run_last_job(struct job *job, struct worker *worker)
 	worker_end_records(worker);
 }
 
+static void choose_batch_size(struct sequencer *sequencer)
+{
+	uint64_t mean_size = sequencer->sample_count ? sequencer->sample_bytes / sequencer->sample_count : 1;
+	size_t by_input = MIN(MAX(BATCH_BYTES / mean_size, FEWEST_IN_BATCH), MOST_IN_BATCH);
+	sequencer->batch_size = MIN(by_input, 1 + BATCH_TEXT_BYTES / MAX(sequencer->text_per_record, 1));
+}
+
 static void retire_batch(struct job *job)
 {
 	struct batch *batch = container_of(job, struct batch, job);
 	struct sequencer *sequencer = batch->sequencer;
 	/* Deep and shallow stacks come in phases, and a batch that is too small costs less than one too large. */
-	sequencer->text_per_record = MAX(sequencer->text_per_record * 63 / 64, batch->text_size / MAX(batch->count, 1));
+	sequencer->text_per_record = MAX(sequencer->text_per_record * 63 / 64, batch->text_per_record);
+	choose_batch_size(sequencer);
 	stream_release(&sequencer->recording->stream, batch->release_position);
 	free(batch);
 }
 
-static size_t batch_capacity(const struct sequencer *sequencer)
+static void submit_newest(struct sequencer *sequencer)
 {
-	uint64_t mean_size = sequencer->sample_count ? sequencer->sample_bytes / sequencer->sample_count : 1;
-	size_t full = MIN(MAX(BATCH_BYTES / mean_size, FEWEST_IN_BATCH), MOST_IN_BATCH);
-	size_t by_text = BATCH_TEXT_BYTES / MAX(sequencer->text_per_record, 1);
-	return MIN(full, MAX(by_text, FEWEST_IN_WORDY_BATCH));
+	if (sequencer->newest)
+		pipeline_submit(sequencer->pipeline, &take_pointer(sequencer->newest)->job);
+	progress_update(&sequencer->progress, sequencer->last_round.position,
+			stream_size(&sequencer->recording->stream));
 }
 
-/* Once these records are done with, so is everything before `release_position`. */
-static void submit_batches(struct sequencer *sequencer, const struct sort_item *records, size_t count,
-			   uint64_t release_position)
+static void add_batch(void *context, struct run_slice slice)
 {
-	size_t done = 0;
-	do {
-		size_t size = MIN(count - done, batch_capacity(sequencer));
-		struct batch *batch = xmalloc(sizeof(*batch) + size * sizeof(*records));
-		*batch = (struct batch){
-			.job = { run_batch, retire_batch },
-			.sequencer = sequencer,
-			.release_position = done + size == count ? release_position : 0,
-			.count = size,
-		};
-		if (size)
-			memcpy(batch->records, records + done, size * sizeof(*records));
-		pipeline_submit(sequencer->pipeline, &batch->job);
-		progress_update(&sequencer->progress, sequencer->round_position,
-				stream_size(&sequencer->recording->stream));
-		done += size;
-	} while (done < count && !pipeline_stopped(sequencer->pipeline));
+	struct sequencer *sequencer = context;
+	submit_newest(sequencer);
+	struct batch *batch = sequencer->newest = xmalloc(sizeof(*batch) + slice.count * sizeof(*slice.runs));
+	*batch = (struct batch){
+		.job = { run_batch, retire_batch },
+		.sequencer = sequencer,
+		.ordered = sequencer->ordered,
+		.last_moment = slice.last,
+		.count = slice.count,
+	};
+	if (slice.count)
+		memcpy(batch->runs, slice.runs, slice.count * sizeof(*slice.runs));
 }
 
-/* Sorts the queue, and says how many of its records are no later than the limit. */
-static size_t sort_up_to(struct sequencer *sequencer, record_queue *queue, uint64_t limit)
+/* Some samples are a branch trace, which is followed in this thread. The rest go on as usual. */
+static void add_batch_without_trace(void *context, struct run_slice slice)
 {
-	vector_reserve(&sequencer->scratch, queue->count);
-	if (sort_merge_runs(queue->items, sequencer->scratch.items, queue->count) != queue->items) {
-		record_queue sorted = sequencer->scratch;
-		sorted.count = queue->count;
-		sequencer->scratch = *queue;
-		*queue = sorted;
-	}
-	return count_at_most(queue->items, queue->count, key, limit);
+	struct sequencer *sequencer = context;
+	record_vector *records = &sequencer->listed;
+	submit_newest(sequencer);
+	run_slice_list(slice, &sequencer->clock, records);
+	record_vector_sort(records, &sequencer->scratch);
+	records->count = aux_take_samples(sequencer->session, sequencer->pipeline, records->items, records->count);
+	auto_vector run_vector rest = { 0 };
+	vector_for_each(record, records)
+		vector_push(&rest, (struct run){ record->pointer, record->key, record->key, record->key, 1 });
+	add_batch(sequencer, (struct run_slice){ rest.items, rest.count, slice.last });
 }
 
-static void drop_front(record_queue *queue, size_t count)
+static void submit_batches(struct sequencer *sequencer, const struct round_end *settled)
 {
-	queue->count -= count;
-	if (count)
-		memmove(queue->items, queue->items + count, queue->count * sizeof(*queue->items));
+	choose_batch_size(sequencer);
+	const size_t *size = &sequencer->batch_size;
+	slice_taker *take = aux_takes_samples(sequencer->session) ? add_batch_without_trace : add_batch;
+	if (sequencer->ordered)
+		run_queue_take_until(&sequencer->pending, settled->moment, size, take, sequencer);
+	else
+		run_queue_take_front(&sequencer->pending, settled->pending_count, size, take, sequencer);
+	if (!sequencer->newest)
+		add_batch(sequencer, (struct run_slice){ 0 });
+	sequencer->newest->release_position = settled->position;
+	submit_newest(sequencer);
 }
 
 static void apply_changes(struct sequencer *sequencer, uint64_t limit)
 {
-	size_t count = sort_up_to(sequencer, &sequencer->changes, limit);
+	record_vector *changes = &sequencer->changes;
+	record_vector_sort(changes, &sequencer->scratch);
+	size_t count = count_at_most(changes->items, changes->count, key, limit);
+	if (!count)
+		return;
 	/* A change that comes late could alter answers that workers are getting now, and make them differ by run. */
-	if (count && sequencer->changes.items[0].key <= sequencer->flushed_moment)
+	if (changes->items[0].key <= sequencer->flushed_moment)
 		pipeline_drain(sequencer->pipeline);
 	for (size_t i = 0; i < count; i++)
-		machine_apply(sequencer->session->machine, sequencer->changes.items[i].pointer,
-			      sequencer->changes.items[i].key);
-	drop_front(&sequencer->changes, count);
+		machine_apply(sequencer->session->machine, changes->items[i].pointer, changes->items[i].key);
+	changes->count -= count;
+	memmove(changes->items, changes->items + count, changes->count * sizeof(*changes->items));
 }
 
 static void start_loading_kernel(const struct sequencer *sequencer)
@@ -157,36 +179,43 @@ static void start_loading_kernel(const struct sequencer *sequencer)
 		prefetcher_request(session->prefetcher, kernel, PREFETCH_SYMBOLS);
 }
 
-static void end_round(struct sequencer *sequencer)
+static void flush(struct sequencer *sequencer, const struct round_end *settled)
 {
-	uint64_t limit = sequencer->settled_moment;
-	apply_changes(sequencer, limit);
+	apply_changes(sequencer, settled->moment);
 	start_loading_kernel(sequencer);
-	size_t count =
-		sequencer->ordered ? sort_up_to(sequencer, &sequencer->pending, limit) : sequencer->settled_count;
-	size_t ordinary = aux_take_samples(sequencer->session, sequencer->pipeline, sequencer->pending.items, count);
-	submit_batches(sequencer, sequencer->pending.items, ordinary, sequencer->round_position);
-	drop_front(&sequencer->pending, count);
-	sequencer->flushed_moment = limit;
-	sequencer->settled_moment = sequencer->latest;
-	sequencer->settled_count = sequencer->pending.count;
-	sequencer->round_position = stream_position(&sequencer->recording->stream);
+	submit_batches(sequencer, settled);
+	sequencer->flushed_moment = settled->moment;
+	sequencer->unflushed_bytes = 0;
 }
 
-static inline uint64_t moment_of(struct sequencer *sequencer, const struct record_header *record)
+static void end_round(struct sequencer *sequencer)
 {
-	const struct recording *recording = sequencer->recording;
-	if (unlikely(!recording->timed))
-		return ++sequencer->latest;
-	const struct event *event = recording->events.items[0];
-	if (unlikely(!sequencer->events_share_time_position))
-		event = recording_event_of(recording, record);
-	uint64_t time = event && record->type < RECORD_FIRST_TOOL_TYPE ? record_word(record, event->time_position) : 0;
-	/* A record without a time takes effect as soon as it is read. */
-	if (unlikely(!time || time == UINT64_MAX))
-		return sequencer->flushed_moment;
-	sequencer->latest = MAX(sequencer->latest, time);
-	return time;
+	const struct stream *stream = &sequencer->recording->stream;
+	/* Without timestamps the stored order is final, so nothing need wait for the next round. */
+	struct round_end now = { sequencer->latest, stream_position(stream), sequencer->pending.runs.count };
+	if (sequencer->unflushed_bytes >= WORTHWHILE_BYTES || stream_may_block(stream))
+		flush(sequencer, sequencer->recording->timed ? &sequencer->last_round : &now);
+	now.pending_count = sequencer->pending.runs.count;
+	sequencer->last_round = now;
+	sequencer->pending.next_in_run = NULL;
+}
+
+/* Gives the record its moment, and with `queue` leaves it for the workers. */
+ALWAYS_INLINE uint64_t take_in(struct sequencer *sequencer, const struct record_header *record, bool queue)
+{
+	uint64_t moment = sequencer->latest + 1;
+	if (likely(sequencer->recording->timed))
+		moment = record->type < RECORD_FIRST_TOOL_TYPE ? record_clock_read(&sequencer->clock, record) : 0;
+	/* A record without a time takes effect as soon as all before it is settled. */
+	bool has_own = moment && moment < MOMENT_LAST;
+	if (likely(has_own))
+		sequencer->latest = MAX(sequencer->latest, moment);
+	else
+		moment = sequencer->last_round.moment;
+	if (queue)
+		run_queue_add(&sequencer->pending, record, moment, has_own);
+	sequencer->unflushed_bytes += record->size;
+	return moment;
 }
 
 static struct error *note_record(struct sequencer *sequencer, const struct record_header *record, uint64_t moment)
@@ -211,35 +240,17 @@ static struct error *note_record(struct sequencer *sequencer, const struct recor
 	return NULL;
 }
 
-static bool round_is_worth_ending(const struct sequencer *sequencer)
-{
-	const struct stream *stream = &sequencer->recording->stream;
-	/* The files of a directory overlap in time, so their rounds promise nothing. */
-	if (sequencer->recording->files.count > 1)
-		return false;
-	/* Someone may be waiting for what a pipe has brought so far. */
-	return !stream_size(stream) || sequencer->pending.count >= FEWEST_IN_STORED_ROUND ||
-	       stream_position(stream) - sequencer->round_position >= 4 * BATCH_BYTES;
-}
-
 static struct error *take_other_record(struct sequencer *sequencer, const struct record_header *record)
 {
 	sequencer->session->record_counts[record_type_name(record->type) ? record->type : 0]++;
-	bool ends_round = record->type == RECORD_FINISHED_ROUND && round_is_worth_ending(sequencer);
-	if (ends_round)
+	uint64_t moment =
+		take_in(sequencer, record, sequencer->sink->record || record->type == RECORD_CALLCHAIN_DEFERRED);
+	/* The files of a directory overlap in time, so their rounds promise nothing. */
+	if (record->type == RECORD_FINISHED_ROUND && sequencer->recording->files.count <= 1)
 		end_round(sequencer);
-	struct sort_item item = { moment_of(sequencer, record), .pointer = record };
-	if (sequencer->sink->record || record->type == RECORD_CALLCHAIN_DEFERRED) {
-		vector_push(&sequencer->pending, item);
-		/* Its bytes lie in the round that it ended. */
-		if (ends_round) {
-			vector_last(&sequencer->pending)->key = MIN(item.key, sequencer->settled_moment);
-			sequencer->settled_count++;
-		}
-	}
 	if (!machine_wants(record->type))
-		return note_record(sequencer, record, item.key);
-	vector_push(&sequencer->changes, item);
+		return note_record(sequencer, record, moment);
+	vector_push(&sequencer->changes, (struct sort_item){ moment, .pointer = record });
 	return NULL;
 }
 
@@ -248,16 +259,12 @@ static struct error *take_records(struct sequencer *sequencer)
 	struct recording *recording = sequencer->recording;
 	for (const struct record_header *record; (record = recording_next(recording));) {
 		if (likely(record->type == PERF_RECORD_SAMPLE)) {
-			/* Each header's address depends on the one before, but the next ones are likely of this size.
-			 */
-			__builtin_prefetch((const char *)record + 16 * (size_t)record->size);
-			vector_push(&sequencer->pending,
-				    (struct sort_item){ moment_of(sequencer, record), .pointer = record });
+			record_prefetch_ahead(record);
+			take_in(sequencer, record, true);
 			sequencer->saw_kernel_sample |= record_cpumode(record) == PERF_RECORD_MISC_KERNEL;
 			sequencer->sample_count++;
 			sequencer->sample_bytes += record->size;
-			if (likely(recording->timed) ||
-			    sequencer->latest - sequencer->settled_moment < UNTIMED_ROUND_RECORDS)
+			if (likely(recording->timed) || sequencer->unflushed_bytes < WORTHWHILE_BYTES)
 				continue;
 			end_round(sequencer);
 		} else {
@@ -266,9 +273,7 @@ static struct error *take_records(struct sequencer *sequencer)
 		if (pipeline_stopped(sequencer->pipeline))
 			return NULL;
 	}
-	sequencer->settled_moment = MOMENT_LAST;
-	sequencer->settled_count = sequencer->pending.count;
-	end_round(sequencer);
+	flush(sequencer, &(struct round_end){ MOMENT_LAST, .pending_count = sequencer->pending.runs.count });
 	pipeline_submit(sequencer->pipeline, &sequencer->last_job);
 	return aux_finish(sequencer->session, sequencer->pipeline, sequencer->latest);
 }
@@ -282,13 +287,9 @@ struct error *sequencer_run(struct pipeline *pipeline, struct session *session)
 		.recording = recording,
 		.sink = pipeline_sink(pipeline),
 		.ordered = sequencer_order(session, pipeline_sink(pipeline)) != SINK_ANY_ORDER,
-		.events_share_time_position = true,
+		.clock = record_clock_of(recording),
 		.last_job.run = run_last_job,
 	};
-	vector_for_each(event, &recording->events)
-		if (memcmp(&(*event)->time_position, &recording->events.items[0]->time_position,
-			   sizeof(struct word_position)))
-			sequencer.events_share_time_position = false;
 	if (sequencer.sink->show_progress)
 		progress_init(&sequencer.progress, "Reading samples");
 
@@ -299,7 +300,8 @@ struct error *sequencer_run(struct pipeline *pipeline, struct session *session)
 	session->record_counts[PERF_RECORD_SAMPLE] = sequencer.sample_count;
 	/* Recorders report the same losses both ways. */
 	session->lost = MAX(sequencer.lost_records, sequencer.lost_samples);
-	vector_deinit(&sequencer.pending);
+	vector_deinit(&sequencer.pending.runs);
+	vector_deinit(&sequencer.listed);
 	vector_deinit(&sequencer.changes);
 	vector_deinit(&sequencer.scratch);
 	return error;

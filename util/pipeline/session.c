@@ -83,27 +83,6 @@ static void attach_tracepoints(struct session *session)
 	}
 }
 
-/* The kernel is listed under the path of its image if the recorder found one. */
-static bool is_kernel_image(const struct recorded_binary *binary)
-{
-	return binary->cpumode == PERF_RECORD_MISC_KERNEL && binary->path[0] != '[' &&
-	       !strstr(text_basename(binary->path), ".ko");
-}
-
-const char *session_binary_path(const struct session *session, struct binary *binary)
-{
-	const char *path = binary->identity.path;
-	enum binary_kind kind = binary->identity.kind;
-	if (kind != BINARY_MODULE && (kind != BINARY_KERNEL || path[0] != '['))
-		return path;
-	vector_for_each(listed, &session->recording->binaries)
-		if (kind == BINARY_KERNEL
-			    ? is_kernel_image(listed)
-			    : listed->cpumode == PERF_RECORD_MISC_KERNEL && text_equal(listed->path, path))
-			return listed->path;
-	return kind == BINARY_MODULE ? binary->short_name : path;
-}
-
 struct error *session_open(const struct session_options *options, struct session **result)
 {
 	AUTO(session_close) struct session *session = xnew(struct session);

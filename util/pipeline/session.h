@@ -53,7 +53,7 @@ struct session {
 	struct tracepoint_formats *formats;
 	struct filter filter;
 	size_t recorded_event_count; /* the events after these are made up from a hardware trace */
-	struct aux *aux; /* NULL unless a hardware trace is decoded */
+	struct aux *aux;	     /* NULL unless a hardware trace is decoded */
 
 	/* Complete once the pipeline has run. */
 	struct event_counts *counts; /* by event index */
@@ -66,9 +66,6 @@ struct session {
 struct error *session_open(const struct session_options *options, struct session **session) MUST_CHECK;
 void session_close(struct session *session);
 DEFINE_AUTO(session_close, struct session *)
-
-/* The path to show. The kernel and its modules go by "[NAME]", unless the recorder listed a file for them. */
-const char *session_binary_path(const struct session *session, struct binary *binary);
 
 /* The architecture that was recorded, or NULL if it has no descriptor. A recording that does not say is the host's. */
 static inline const struct arch *session_arch(const struct session *session)

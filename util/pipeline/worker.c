@@ -1,13 +1,15 @@
 #include "util/pipeline/worker.h"
 
-#include "util/base/sort.h"
 #include "util/pipeline/deferred.h"
 #include "util/pipeline/pipeline.h"
+#include "util/pipeline/runs.h"
 #include "util/pipeline/stack.h"
 
 enum {
 	THREAD_CACHE_SIZE = 1 << 9,
-	SITE_CACHE_SIZE = 1 << 16,
+	SMALL_SITE_CACHE = 1 << 11,
+	LARGE_SITE_CACHE = 1 << 16,
+	SMALL_RECORDING_BYTES = 1 << 21,
 	PREFETCH_STEP = 4,
 	/* Text beyond this is written out at once, so that deep stacks need no more memory than shallow ones. */
 	MOST_HELD_TEXT = 900 << 10,
@@ -28,7 +30,8 @@ struct cached_site {
 
 struct worker_caches {
 	struct cached_thread threads[THREAD_CACHE_SIZE];
-	struct cached_site sites[SITE_CACHE_SIZE];
+	struct cached_site *sites;
+	size_t site_mask;
 	uint64_t generation;
 
 	/* Decoding leaves alone what the event lacks, so this is made ready again only when the event changes. */
@@ -39,12 +42,19 @@ struct worker_caches {
 	uint64_t damaged_count;
 	struct intmap counter_totals;
 	struct deferred_chains deferred;
+	struct record_clock clock;
+	record_vector records, scratch;
 };
 
 void worker_init(struct worker *worker, struct pipeline *pipeline, struct session *session)
 {
 	*worker = (struct worker){ .session = session, .pipeline = pipeline, .caches = xnew(struct worker_caches) };
 	worker->caches->sample_counts = xcalloc(session->recording->events.count + 8, sizeof(uint64_t));
+	uint64_t size = stream_size(&session->recording->stream);
+	size_t site_count = size && size < SMALL_RECORDING_BYTES ? SMALL_SITE_CACHE : LARGE_SITE_CACHE;
+	worker->caches->sites = xcalloc(site_count, sizeof(struct cached_site));
+	worker->caches->site_mask = site_count - 1;
+	worker->caches->clock = record_clock_of(session->recording);
 	worker->stack_builder = stack_builder_new(session);
 }
 
@@ -58,6 +68,9 @@ void worker_deinit(struct worker *worker)
 	stack_builder_free(worker->stack_builder);
 	intmap_deinit(&caches->counter_totals);
 	deferred_chains_deinit(&caches->deferred);
+	vector_deinit(&caches->records);
+	vector_deinit(&caches->scratch);
+	free(caches->sites);
 	free(caches->sample_counts);
 	free(caches);
 }
@@ -82,7 +95,7 @@ static struct site *site_in(struct worker *worker, const struct mapping *mapping
 /* The space is left out, so that the slot can be prefetched from a record's address alone. */
 static inline struct cached_site *site_slot(const struct worker *worker, uint64_t address, bool is_return)
 {
-	return &worker->caches->sites[(hash_word(address) ^ is_return) % SITE_CACHE_SIZE];
+	return &worker->caches->sites[(hash_word(address) ^ is_return) & worker->caches->site_mask];
 }
 
 static __attribute__((noinline)) struct site *find_site(struct worker *worker, uint64_t address, uint8_t cpumode,
@@ -246,16 +259,20 @@ static void take_other_record(struct worker *worker, const struct sink *sink, co
 }
 
 /* A record, its slot in the cache and its site each take a trip to memory, so they are sent for in stages. */
-static inline void prefetch_ahead(const struct worker *worker, const struct sort_item *records, struct word_position ip)
+ALWAYS_INLINE void prefetch_ahead(const struct worker *worker, const struct sort_item *records, struct word_position ip)
 {
-	__builtin_prefetch(records[3 * PREFETCH_STEP].pointer);
 	__builtin_prefetch((const char *)records[3 * PREFETCH_STEP].pointer + 64);
 	__builtin_prefetch(site_slot(worker, record_word(records[2 * PREFETCH_STEP].pointer, ip), false));
 	__builtin_prefetch(site_slot(worker, record_word(records[PREFETCH_STEP].pointer, ip), false)->site);
 }
 
-void worker_run_records(struct worker *worker, const struct sort_item *records, size_t count)
+size_t worker_run_slice(struct worker *worker, struct run_slice slice, bool in_order)
 {
+	run_slice_list(slice, &worker->caches->clock, &worker->caches->records);
+	if (in_order)
+		record_vector_sort(&worker->caches->records, &worker->caches->scratch);
+	const struct sort_item *records = worker->caches->records.items;
+	size_t count = worker->caches->records.count;
 	const struct sink *sink = pipeline_sink(worker->pipeline);
 	worker->caches->generation = machine_generation(worker->session->machine);
 	struct word_position ip_position = sample_ip_position(&worker->session->recording->events.items[0]->attr);
@@ -270,6 +287,7 @@ void worker_run_records(struct worker *worker, const struct sort_item *records, 
 			take_other_record(worker, sink, record, records[i].key);
 	}
 	worker->record = NULL;
+	return count;
 }
 
 void worker_end_records(struct worker *worker)

@@ -51,8 +51,8 @@ void worker_deliver(struct worker *worker, const struct event *event, const stru
 /* For the pipeline. */
 void worker_init(struct worker *worker, struct pipeline *pipeline, struct session *session);
 void worker_deinit(struct worker *worker);
-/* Decodes the records, given as moments with pointers, and hands them to the sink. */
-struct sort_item;
-void worker_run_records(struct worker *worker, const struct sort_item *records, size_t count);
+/* Decodes the records and hands them to the sink, and says how many there were. */
+struct run_slice;
+size_t worker_run_slice(struct worker *worker, struct run_slice slice, bool in_order);
 /* Hands over the samples that were still waiting for later records. */
 void worker_end_records(struct worker *worker);

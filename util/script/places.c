@@ -31,7 +31,7 @@ static void put_binary(struct outbuf *out, const struct place_style *style, cons
 	if (!(style->fields & FIELD_DSO))
 		return;
 	outbuf_string(out, " (");
-	outbuf_text(out, site->binary ? session_binary_path(style->session, site->binary) : "[unknown]");
+	outbuf_text(out, site->binary ? binary_long_name(site->binary) : "[unknown]");
 	if ((style->fields & FIELD_DSOFF) && site->binary && site->binary->identity.kind != BINARY_KERNEL) {
 		outbuf_string(out, "+0x");
 		outbuf_hex(out, site->offset, 0);
