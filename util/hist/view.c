@@ -4,7 +4,7 @@
 
 static const char default_parent_pattern[] = "^sys_|^do_page_fault";
 
-static struct error *option_percentage(void *target, const char *value, bool negated)
+struct error *view_option_percentage(void *target, const char *value, bool negated)
 {
 	bool *relative = target;
 	*relative = strcasecmp(value, "relative") == 0;
@@ -58,7 +58,7 @@ struct view_option_table view_option_table(struct view *view)
 		OPT_INT(0, "group-sort-idx", &view->sort_member, "N", "sort by a group's Nth event, counted from 0"),
 		OPT_CALLBACK(0, "percent-limit", view_option_percent_limit, view, "PERCENT",
 			     "hide rows and branches below this"),
-		OPT_CALLBACK(0, "percentage", option_percentage, &view->hist.relative, "relative|absolute",
+		OPT_CALLBACK(0, "percentage", view_option_percentage, &view->hist.relative, "relative|absolute",
 			     "whether shares are of the filtered samples or of all"),
 		OPT_STRING(0, "symbol-filter", &view->filter.function, "TEXT",
 			   "show only functions whose name holds TEXT"),

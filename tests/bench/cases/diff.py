@@ -1,0 +1,5 @@
+"""diff of two large recordings."""
+
+CASES = [
+    upstream("diff flat", "diff flat.data fp.data", 5),
+]
