@@ -115,7 +115,7 @@ static void parse_options(struct top *top, int argc, char **argv)
 		OPT_CALLBACK('g', NULL, option_call_graph_default, &sampling->call_graph, NULL,
 			     "take and show call graphs"),
 		OPT_CALLBACK(0, "call-graph", option_top_call_graph, top, "SETTINGS",
-			     "the same: fp, dwarf[,BYTES] or lbr, then any of report's -g settings"),
+			     "the same: whole, fp, dwarf[,BYTES] or lbr, then any of report's -g settings"),
 		OPT_BOOL('K', "hide_kernel_symbols", &top->live.hide_kernel, "drop samples in the kernel"),
 		OPT_BOOL('U', "hide_user_symbols", &top->live.hide_user, "drop samples in user space"),
 		OPT_HEADING("Display"),

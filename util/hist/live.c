@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 
 #include "util/base/parallel.h"
+#include "util/unwind/stage.h"
 
 enum {
 	/* The share of the earlier samples that each update keeps. */
@@ -119,6 +120,7 @@ static struct error *start_recording(struct live *live, struct recorder_options 
 	options->output = "the live recording";
 	options->output_fd = ends[1];
 	options->no_cache = true;
+	options->stages[0] = unwind_stage_new();
 	options->round_milliseconds = ROUND_MILLISECONDS;
 	TRY(recorder_open(options, &live->recorder));
 	live->last_update = monotonic_nanoseconds();
