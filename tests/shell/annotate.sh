@@ -44,7 +44,7 @@ fi
 "$PERF" annotate --stdio-color always checksum >coloured
 expect_at_least "colours of inline instances" "$(grep -oE $'\e\\[[0-9]+m┏' coloured | sort -u | wc -l)" 4
 "$PERF" annotate checksum >plain
-sed -E $'s/\e\\[[0-9]*m//g' coloured >uncoloured
+sed -E $'s/\e\\[[0-9;]*m//g' coloured >uncoloured
 expect_same uncoloured plain
 
 "$PERF" annotate --no-inline -s checksum >flat

@@ -77,7 +77,7 @@ static void test_sizes_fit_what_may_be_locked(void **state)
 {
 	struct unwind_sizes sizes = unwind_choose_sizes(&(struct unwind_load){ 4000, 2, 2, UINT64_MAX });
 	assert_in_range(sizes.copy, 32 << 10, 33 << 10);
-	assert_int_equal(sizes.ring, 8 << 20);
+	assert_int_equal(sizes.ring, 16 << 20);
 	for (size_t cpus = 1; cpus <= 512; cpus *= 2) {
 		for (uint64_t rate = 1; rate <= 100000; rate *= 10) {
 			uint64_t lockable = (8 << 20) + cpus * (516 << 10);

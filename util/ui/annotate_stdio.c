@@ -29,8 +29,8 @@ void annotate_view_deinit(struct annotate_view *view)
 void annotate_restyle_ansi(void *context, struct outbuf *out, enum annotate_style style)
 {
 	static const char *const sequences[ANNOTATE_STYLE_COUNT] = {
-		"",	      COLOR_DIM,     COLOR_GREEN, COLOR_BOLD COLOR_RED, COLOR_CYAN,
-		COLOR_YELLOW, COLOR_MAGENTA, "\033[94m",  "\033[92m",		"\033[91m",
+		"",	      COLOR_DIM,     COLOR_GREEN, "\033[1;31m", COLOR_CYAN,
+		COLOR_YELLOW, COLOR_MAGENTA, "\033[94m",  "\033[92m",	"\033[91m",
 	};
 	outbuf_string(out, COLOR_RESET);
 	outbuf_string(out, sequences[style]);

@@ -14,7 +14,7 @@ enum {
 	ALL_RINGS = 256 << 20,
 	/* How long a ring must last while the recorder waits for a CPU, and how long we would like it to. */
 	LEAST_MILLISECONDS = 30,
-	WISHED_MILLISECONDS = 60,
+	WISHED_MILLISECONDS = 120,
 	/* For events that come when they please. */
 	UNKNOWN_RATE = 20000,
 };
