@@ -78,6 +78,7 @@ static struct error *configure(struct collector *collector, const struct syscall
 	config->inherit = options->inherit;
 	config->emit_calls = options->emit;
 	config->tally_calls = options->tally;
+	config->copy_buffers = options->plan.buffer_limit > 0;
 	config->some_cpus = options->cpus->count > 0;
 	vector_for_each(cpu, options->cpus)
 		if (*cpu < WIRE_CPUS)

@@ -284,6 +284,9 @@ static void put_struct(struct writer *w, enum arg_kind kind, struct span data)
 		put_constants_member(&inner, "flags", clone_flags, cursor_u64(&cursor));
 		cursor_seek(&cursor, offsetof(struct clone_args, exit_signal));
 		put_constants_member(&inner, "exit_signal", signals, cursor_u64(&cursor));
+	} else if (kind == ARG_MESSAGE || kind == ARG_OUT_MESSAGE) {
+		put_member(&inner, "msg_name");
+		put_struct(w, ARG_SOCKADDR, data);
 	} else {
 		put_sockaddr_members(&inner, data);
 	}
@@ -301,6 +304,8 @@ static void put_pointed_to(struct writer *w, enum arg_kind kind, struct span dat
 	case ARG_STRING:
 	case ARG_BUFFER:
 	case ARG_OUT_BUFFER:
+	case ARG_IOVEC:
+	case ARG_OUT_IOVEC:
 		put_string(w, data, false, cut);
 		break;
 	case ARG_STRINGS:
@@ -340,6 +345,11 @@ static bool is_fd(enum arg_kind kind)
 	return kind == ARG_FD || kind == ARG_DIRFD;
 }
 
+static bool is_address(enum arg_kind kind)
+{
+	return kind == ARG_SOCKADDR || kind == ARG_OUT_SOCKADDR || kind == ARG_MESSAGE || kind == ARG_OUT_MESSAGE;
+}
+
 static struct arg_style style_of(const struct call *call, const struct arg_spec *spec)
 {
 	return spec->refine && call->entered ? spec->refine(spec->style, call->args) : spec->style;
@@ -357,7 +367,7 @@ static void put_arguments(struct writer *w, const struct call *call, bool only_o
 		struct arg_style style = style_of(call, spec);
 		uint64_t value = truncated(call->args[i], spec->bits);
 		struct span data = call_data(call, i);
-		if ((style.kind == ARG_SOCKADDR || style.kind == ARG_OUT_SOCKADDR) && data.size < sizeof(sa_family_t))
+		if (is_address(style.kind) && data.size < sizeof(sa_family_t))
 			data.data = NULL;
 		if (style.kind == ARG_HIDDEN || (only_outputs && (style.kind < ARG_OUT_PATH || !data.data)))
 			continue;

@@ -20,6 +20,8 @@ static const struct wire_step steps_by_kind[] = {
 	[ARG_STRING] = { COPY_STRING },
 	[ARG_STRINGS] = { COPY_STRINGS },
 	[ARG_BUFFER] = { COPY_COUNTED },
+	[ARG_IOVEC] = { COPY_IOVEC },
+	[ARG_MESSAGE] = { COPY_MESSAGE_NAME, .limit = sizeof(struct sockaddr_storage) },
 	[ARG_TIMESPEC] = { COPY_FIXED, .limit = 2 * sizeof(int64_t) },
 	[ARG_TIMESPEC32] = { COPY_FIXED, .limit = 2 * sizeof(int32_t) },
 	[ARG_SOCKADDR] = { COPY_COUNTED, .limit = sizeof(struct sockaddr_storage) },
@@ -27,6 +29,8 @@ static const struct wire_step steps_by_kind[] = {
 	[ARG_CLONE_ARGS] = { COPY_FIXED, .limit = CLONE_ARGS_SIZE_VER0 },
 	[ARG_OUT_PATH] = { COPY_OUT_RESULT, .limit = WIRE_PIECE_MAX },
 	[ARG_OUT_BUFFER] = { COPY_OUT_RESULT },
+	[ARG_OUT_IOVEC] = { COPY_OUT_IOVEC },
+	[ARG_OUT_MESSAGE] = { COPY_OUT_MESSAGE_NAME, .limit = sizeof(struct sockaddr_storage) },
 	[ARG_OUT_SOCKADDR] = { COPY_OUT_COUNTED, .limit = sizeof(struct sockaddr_storage) },
 	[ARG_OUT_FD_PAIR] = { COPY_OUT_FIXED, .limit = 2 * sizeof(int) },
 };
@@ -53,12 +57,14 @@ static struct wire_plan plan_call(const struct syscall *call, const struct plan_
 		enum arg_kind kind = call->args[i].style.kind;
 		struct wire_step step = steps_by_kind[kind];
 		step.arg = i;
-		if (kind == ARG_BUFFER || kind == ARG_OUT_BUFFER) {
+		if (kind == ARG_BUFFER || kind == ARG_OUT_BUFFER || kind == ARG_IOVEC || kind == ARG_OUT_IOVEC) {
 			step.limit = options->buffer_limit;
 			step.copy = step.limit ? step.copy : COPY_END;
 		}
 		if (kind == ARG_OUT_SOCKADDR)
 			add_step(&plan, (struct wire_step){ COPY_ROOM, i + 1 });
+		if (kind == ARG_OUT_MESSAGE) /* msg_namelen follows a pointer */
+			add_step(&plan, (struct wire_step){ COPY_ROOM, i, call->compat ? 4 : 8 });
 		if (step.copy != COPY_END)
 			add_step(&plan, step);
 	}
@@ -87,9 +93,10 @@ static void name_pseudo_file(struct outbuf *name, const struct wire_file *file, 
 	case SOCKFS_MAGIC:
 	case PIPEFS_MAGIC:
 	case NSFS_MAGIC:
-		outbuf_string(name, file->magic == SOCKFS_MAGIC	  ? "socket:["
-				    : file->magic == PIPEFS_MAGIC ? "pipe:["
-								  : "ns:[");
+		outbuf_string(name, file->magic == SOCKFS_MAGIC	  ? "socket"
+				    : file->magic == PIPEFS_MAGIC ? "pipe"
+								  : leaf);
+		outbuf_string(name, ":[");
 		outbuf_unsigned(name, file->inode, 0);
 		outbuf_char(name, ']');
 		break;

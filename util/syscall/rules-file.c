@@ -402,6 +402,8 @@ const struct arg_rule file_rules[] = {
 	{ "type", "mount", ARG_STRING, NULL, NULL },
 	{ "buf", "read pread64", ARG_OUT_BUFFER, NULL, NULL },
 	{ "buf", "write pwrite64", ARG_BUFFER, NULL, NULL },
+	{ "vec", "writev pwritev*", ARG_IOVEC, NULL, NULL },
+	{ "vec", "readv preadv*", ARG_OUT_IOVEC, NULL, NULL },
 	{ "buf", "readlink* getcwd", ARG_OUT_PATH, NULL, NULL },
 	{ "u_msg_ptr", "mq_timedsend*", ARG_BUFFER, NULL, NULL },
 	{ "u_msg_ptr", "mq_timedreceive*", ARG_OUT_BUFFER, NULL, NULL },

@@ -226,6 +226,8 @@ const struct arg_rule net_rules[] = {
 	{ "call", "socketcall", ARG_CONSTANTS, socket_calls, NULL },
 	{ "*addr", "bind connect sendto", ARG_SOCKADDR, NULL, NULL },
 	{ "*addr", "accept accept4 recvfrom getsockname getpeername", ARG_OUT_SOCKADDR, NULL, NULL },
+	{ "msg", "sendmsg", ARG_MESSAGE, NULL, NULL },
+	{ "msg", "recvmsg", ARG_OUT_MESSAGE, NULL, NULL },
 	{ "buff", "send sendto", ARG_BUFFER, NULL, NULL },
 	{ "ubuf", "recv recvfrom", ARG_OUT_BUFFER, NULL, NULL },
 	{ "flags", "accept4", ARG_CONSTANTS, socket_types, NULL },

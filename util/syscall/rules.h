@@ -40,14 +40,18 @@ enum arg_kind {
 	ARG_STRING,
 	ARG_STRINGS,
 	ARG_BUFFER, /* the next argument is its size */
+	ARG_IOVEC,  /* the next argument is their count */
 	ARG_TIMESPEC,
 	ARG_TIMESPEC32,
 	ARG_SOCKADDR, /* the next argument is its size */
+	ARG_MESSAGE,
 	ARG_OPEN_HOW,
 	ARG_CLONE_ARGS,
 	/* These the call fills in. */
 	ARG_OUT_PATH,
 	ARG_OUT_BUFFER,
+	ARG_OUT_IOVEC,
+	ARG_OUT_MESSAGE,
 	ARG_OUT_SOCKADDR, /* the next argument points to its size */
 	ARG_OUT_FD_PAIR,
 };

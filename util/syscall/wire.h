@@ -29,17 +29,21 @@ enum {
 
 enum wire_copy {
 	COPY_END,
-	COPY_FD,      /* the name of the open file */
-	COPY_CWD,     /* the name of the working directory, always in full */
-	COPY_STRING,  /* up to a NUL */
-	COPY_STRINGS, /* each string of a NULL-terminated array */
-	COPY_FIXED,   /* `limit` bytes */
-	COPY_COUNTED, /* as many bytes as the next argument says */
-	COPY_ROOM,    /* nothing: notes the int that bounds a later COPY_OUT_COUNTED */
+	COPY_FD,	   /* the name of the open file */
+	COPY_CWD,	   /* the name of the working directory, always in full */
+	COPY_STRING,	   /* up to a NUL */
+	COPY_STRINGS,	   /* each string of a NULL-terminated array */
+	COPY_FIXED,	   /* `limit` bytes */
+	COPY_COUNTED,	   /* as many bytes as the next argument says */
+	COPY_IOVEC,	   /* the buffers of an array of iovecs, joined; the next argument is their count */
+	COPY_MESSAGE_NAME, /* the address in a msghdr */
+	COPY_ROOM,	   /* nothing: notes the int, `limit` bytes in, that bounds an address copied out later */
 	/* The rest are copied when the call has succeeded. */
 	COPY_OUT_FIXED,
 	COPY_OUT_RESULT,  /* as many bytes as the call returned */
 	COPY_OUT_COUNTED, /* as many bytes as the int that the next argument points to */
+	COPY_OUT_IOVEC,
+	COPY_OUT_MESSAGE_NAME,
 };
 
 struct wire_step {
@@ -71,6 +75,7 @@ struct wire_config {
 	uint8_t inherit;
 	uint8_t emit_calls;
 	uint8_t tally_calls;
+	uint8_t copy_buffers;
 	uint8_t some_cpus;
 	uint8_t cpus[WIRE_CPUS / 8];
 	struct wire_plan plans[WIRE_ABIS * WIRE_NUMBERS];

@@ -178,7 +178,7 @@ static struct error *open_recorder(struct live_trace *trace, struct trace_stage 
 		.target = options->target,
 		.workload = trace->workload.pid ? &trace->workload : NULL,
 		.ring_size = options->ring_size,
-		.round_milliseconds = POLL_MILLISECONDS,
+		.round_milliseconds = POLL_MILLISECONDS / 2, /* a line takes some rounds to come out */
 		.no_build_ids = true,
 		.no_cache = true,
 		.no_earlier_mappings = !needs_places,

@@ -80,6 +80,11 @@ static void descriptors(void)
 	EXPECT("write(fd: 3<%s/dir/file>, buf: \"twelve b\"..., count: 12) = 12", here);
 	CALL(pread64, fd, (char[64]){ 0 }, 64, 7);
 	EXPECT("pread64(fd: 3<%s/dir/file>, buf: \"bytes\", count: 64, pos: 7) = 5", here);
+	char start[3], rest[64];
+	CALL(writev, fd, ((struct iovec[]){ { NULL, 0 }, { "one", 3 }, { not_resident(", two, three"), 12 } }), 3L);
+	EXPECT("writev(fd: 3<%s/dir/file>, vec: \"one, two\"..., vlen: 3) = 15", here);
+	CALL(preadv, fd, ((struct iovec[]){ { start, sizeof(start) }, { rest, sizeof(rest) } }), 2L, 22L, 0L);
+	EXPECT("preadv(fd: 3<%s/dir/file>, vec: \"three\", vlen: 2, pos_l: 22) = 5", here);
 	CALL(dup3, fd, 19, O_CLOEXEC);
 	EXPECT("dup3(oldfd: 3<%s/dir/file>, newfd: 19, flags: CLOEXEC) = 19", here);
 	close(fd);
@@ -100,6 +105,9 @@ static void descriptors(void)
 	EXPECT("close(fd: 3<pipe:[%lu]>) = 0", inode_of(3));
 	close(3);
 	close(4);
+	fd = open("/proc/self/ns/pid", O_RDONLY);
+	EXPECT("close(fd: 3<pid:[%lu]>) = 0", inode_of(fd));
+	close(fd);
 }
 
 static void sockets(void)
@@ -115,6 +123,12 @@ static void sockets(void)
 	EXPECT("getsockname(fd: 3<socket:[%lu]>, usockaddr: { .family: INET, .port: %d, .addr: 127.0.0.1 }, "
 	       "usockaddr_len: %p) = 0",
 	       inode_of(fd), ntohs(address.sin_port), (void *)&size);
+	struct msghdr message = { &address, sizeof(address) };
+	for (int i = 0; i < 2; i++) {
+		syscall(i ? SYS_recvmsg : SYS_sendmsg, fd, &message, MSG_DONTROUTE);
+		EXPECT("%s(fd: 3<socket:[%lu]>, msg: { .msg_name: { .family: INET, .port: %d, .addr: 127.0.0.1 } }, flags: DONTROUTE) = 0",
+		       i ? "recvmsg" : "sendmsg", inode_of(fd), ntohs(address.sin_port));
+	}
 	CALL(setsockopt, fd, SOL_SOCKET, SO_REUSEADDR, &size, 4);
 	EXPECT("setsockopt(fd: 3<socket:[%lu]>, level: SOCKET, optname: REUSEADDR, optval: %p, optlen: 4) = 0",
 	       inode_of(fd), (void *)&size);

@@ -15,8 +15,6 @@ enum hook {
 	HOOKS
 };
 
-const volatile struct wire_config config;
-
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");

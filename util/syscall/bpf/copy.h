@@ -10,6 +10,7 @@
 #include "util/syscall/wire.h"
 
 #define NAME_MAX 255
+#define UIO_MAXIOV 1024
 #define DENTRY_HEAD_WORDS 8
 #define FIRST_USER_ADDRESS 4096
 #define DRAFT_SIZE 32000 /* a per-CPU value may not pass 32 KiB */
@@ -18,6 +19,11 @@
 struct draft {
 	uint64_t used;
 	uint64_t piece; /* where the open piece starts */
+	/*
+	 * While iovecs are joined: how many more bytes they hold, and how many more to copy. On the stack, the verifier
+	 * would follow these through every turn of the loop.
+	 */
+	uint64_t left, room;
 	struct wire_record head;
 	uint8_t body[DRAFT_SIZE];
 };
@@ -43,6 +49,7 @@ enum {
 	FAULTED
 };
 
+const volatile struct wire_config config;
 struct wire_shared shared;
 
 /* The end of the draft, with room for WIRE_PIECE_MAX bytes and a little more, or NULL. */
@@ -175,6 +182,79 @@ __noinline int copy_strings(struct draft *draft, uint64_t arg, uint64_t array, u
 	return piece_close(draft, walk.ended ? PIECE_BYTES : PIECE_CUT, arg);
 }
 
+/* Two words of a 64-bit or a 32-bit task: an iovec, or the start of a msghdr. */
+static __always_inline long read_pair(uint64_t pair[2], uint64_t array, uint64_t index, int compat)
+{
+	uint32_t halves[2];
+	long error;
+
+	if (!compat)
+		return bpf_probe_read_user(pair, 2 * sizeof(*pair), (uint64_t *)array + 2 * index);
+	error = bpf_probe_read_user(halves, sizeof(halves), (uint32_t *)array + 2 * index);
+	pair[0] = halves[0];
+	pair[1] = halves[1];
+	return error;
+}
+
+struct iovec_walk {
+	struct draft *draft;
+	uint64_t array, compat;
+
+	uint64_t faulted, cut;
+};
+
+static long copy_next_buffer(uint32_t index, struct iovec_walk *walk)
+{
+	struct draft *draft = walk->draft;
+	uint64_t pair[2], size, kept;
+	uint8_t *to;
+
+	if (read_pair(pair, walk->array, index, walk->compat)) {
+		walk->faulted = 1;
+		return 1;
+	}
+	size = pair[1] < draft->left ? pair[1] : draft->left;
+	kept = size < draft->room ? size : draft->room;
+	to = draft_end(draft);
+	barrier_var(kept);
+	if (!to || kept > WIRE_PIECE_MAX || bpf_probe_read_user(to, kept, (void *)pair[0])) {
+		walk->faulted = 1;
+		return 1;
+	}
+	draft->used += kept;
+	draft->left -= size;
+	draft->room -= kept;
+	if (kept == size)
+		return 0;
+	walk->cut = 1;
+	return 1;
+}
+
+/* `total` bounds the bytes that the buffers hold. */
+__noinline int copy_iovec(struct draft *draft, const struct thread *thread, uint64_t arg, uint64_t limit,
+			  uint64_t total)
+{
+	struct iovec_walk walk = { 0 };
+	uint64_t count;
+
+	barrier_var(arg);
+	if (!draft || !thread || arg >= WIRE_ARGS - 1)
+		return NOTHING;
+	walk.draft = draft;
+	draft->left = total;
+	draft->room = limit;
+	walk.array = thread->args[arg];
+	walk.compat = thread->compat;
+	count = (&thread->args[arg])[1];
+	if (count > UIO_MAXIOV)
+		return NOTHING;
+	piece_open(draft);
+	bpf_loop(count, copy_next_buffer, &walk, 0);
+	if (walk.faulted)
+		return piece_drop(draft, FAULTED);
+	return piece_close(draft, walk.cut ? PIECE_CUT : PIECE_BYTES, arg);
+}
+
 struct path_walk {
 	struct draft *draft;
 	struct dentry *dentry, *root;
@@ -182,14 +262,14 @@ struct path_walk {
 	uint64_t ended;
 };
 
-static __always_inline int append_name(struct draft *draft, struct dentry *dentry)
+static __always_inline int append_name(struct draft *draft, const void *name)
 {
 	uint8_t *to = draft_end(draft);
 	long size;
 
 	if (!to || draft->used - draft->piece > WIRE_PIECE_MAX + sizeof(struct wire_file))
 		return 0;
-	size = bpf_probe_read_kernel_str(to, NAME_MAX + 1, BPF_CORE_READ(dentry, d_name.name));
+	size = bpf_probe_read_kernel_str(to, NAME_MAX + 1, name);
 	if (size <= 0)
 		return 0;
 	draft->used += size;
@@ -217,7 +297,17 @@ static long climb(uint32_t index, struct path_walk *walk)
 		return parent == mount;
 	}
 	walk->dentry = BPF_CORE_READ(dentry, d_parent);
-	return walk->dentry == dentry || !append_name(walk->draft, dentry);
+	return walk->dentry == dentry || !append_name(walk->draft, BPF_CORE_READ(dentry, d_name.name));
+}
+
+static __always_inline const void *pseudo_name(struct dentry *dentry, uint32_t magic)
+{
+	struct ns_common *namespace;
+
+	if (magic != NSFS_MAGIC)
+		return BPF_CORE_READ(dentry, d_name.name);
+	namespace = BPF_CORE_READ(dentry, d_inode, i_private);
+	return BPF_CORE_READ(namespace, ops, name);
 }
 
 __noinline int copy_file_name(struct draft *draft, uint64_t arg, uint64_t dentry_address, uint64_t mnt_address)
@@ -243,7 +333,7 @@ __noinline int copy_file_name(struct draft *draft, uint64_t arg, uint64_t dentry
 			file->flags = FILE_DELETED;
 	} else if (dentry != BPF_CORE_READ(mnt, mnt_root)) {
 		file->flags = FILE_PSEUDO;
-		append_name(draft, dentry);
+		append_name(draft, pseudo_name(dentry, file->magic));
 		return piece_close(draft, PIECE_FD_NEW, arg);
 	}
 	walk.draft = draft;
@@ -334,13 +424,27 @@ __noinline int copy_argument(struct draft *draft, struct thread *thread, uint64_
 	if (value < FIRST_USER_ADDRESS)
 		return NOTHING;
 	if (copy == COPY_ROOM) {
-		bpf_probe_read_user(&thread->room, sizeof(thread->room), (void *)value);
+		bpf_probe_read_user(&thread->room, sizeof(thread->room), (void *)value + limit);
 		return NOTHING;
 	}
 	if (copy == COPY_STRING)
 		return copy_string(draft, arg, value, 0);
 	if (copy == COPY_STRINGS)
 		return copy_strings(draft, arg, value, thread->compat);
+	if (config.copy_buffers && (copy == COPY_IOVEC || copy == COPY_OUT_IOVEC))
+		return copy_iovec(draft, thread, arg, limit, copy == COPY_IOVEC ? -1ULL : result);
+	if (copy == COPY_MESSAGE_NAME || copy == COPY_OUT_MESSAGE_NAME) {
+		uint64_t name[2];
+
+		if (read_pair(name, value, 0, thread->compat))
+			return FAULTED;
+		value = name[0];
+		size = (uint32_t)name[1];
+		if (!value)
+			return NOTHING;
+		if (copy == COPY_OUT_MESSAGE_NAME && size > thread->room)
+			size = thread->room;
+	}
 	if (copy == COPY_COUNTED)
 		size = next;
 	if (copy == COPY_OUT_RESULT) /* recvfrom(MSG_TRUNC) can return more than it stored */
