@@ -1,5 +1,7 @@
 # make            builds ./perf, with objects in build/
 # make deps       installs the Debian or Ubuntu packages that the build and the tests need
+# make demo       records a program and prints its call graph
+# make bench      times us beside upstream perf and other peers; CASES=REGEX picks cases
 # make test       runs the unit tests and `perf test`
 # make lint       runs clang-format, clang-tidy and shellcheck; `make format` rewrites the C files
 # SANITIZE=address or SANITIZE=thread builds and tests build/address/perf or build/thread/perf instead.
@@ -32,7 +34,7 @@ COMMAND_SOURCES := perf.c $(sort $(wildcard builtin-*.c))
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: all deps demo bench test unit lint format tidy clean
+.PHONY: all deps demo bench bench-scale test unit lint format tidy clean
 .DELETE_ON_ERROR:
 all: $(PERF)
 
@@ -82,11 +84,17 @@ ifneq ($(filter deps,$(MAKECMDGOALS)),)
 $(GENERATED) $(call objects,$(COMMAND_SOURCES) $(LIBRARY_SOURCES) $(UNIT_SOURCES)): | deps
 endif
 
+demo: $(PERF)
+	@tests/demo ./$(PERF)
+
 BENCH_DIR ?= build/bench
 bench: $(PERF)
 	.ci/install-packages bench
 	tests/bench/make-recordings $(BENCH_DIR)
 	tests/bench/compare ./$(PERF) $(BENCH_DIR) '$(CASES)'
+
+bench-scale: $(PERF)
+	tests/bench/scale ./$(PERF) $(BENCH_DIR)/scale '$(CASES)'
 
 clean:
 	rm -rf build perf $(CLEAN)
