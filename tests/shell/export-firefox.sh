@@ -15,7 +15,7 @@ stacks, frames, functions = (shared[name + "Table"] for name in ("stack", "frame
 for table in [stacks, frames, functions, shared["resourceTable"], shared["sources"]] + [t["samples"] for t in profile["threads"]]:
     assert all(len(column) == table["length"] for column in table.values() if isinstance(column, list)), table.keys()
 assert all(prefix is None or prefix < row for row, prefix in enumerate(stacks["prefix"]))
-assert profile["meta"]["interval"] == 0.5
+assert 0.5 <= profile["meta"]["interval"] < 100, "the kernel may lower the rate, but not raise it"
 
 def name(frame):
     return shared["stringArray"][functions["name"][frames["func"][frame]]]

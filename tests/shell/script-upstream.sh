@@ -23,8 +23,8 @@ agree() {
 "$UPSTREAM" record -q -N -e cpu-clock:u -F 2000 -g --sample-cpu --user-regs=ip,sp -o chains.data ./nested 1 100 2>record.err ||
 	"$UPSTREAM" record -q -N -e cpu-clock:u -F 2000 -g --sample-cpu -o chains.data ./nested 1 100 ||
 	skip "upstream cannot record here"
-# Upstream 6.1 reads a recording of one thread in the same order whatever its rounds, and names our own program alike.
-own=(-i chains.data --dsos nested)
+# Only in our own function is there no doubt which of several names is meant.
+own=(-i chains.data --symbols outer)
 agree squeeze "${own[@]}" -G
 agree squeeze "${own[@]}" -G -F +pid,+misc,-period --ns
 agree squeeze "${own[@]}" -G -F sw:tid,cpu,ip,sym

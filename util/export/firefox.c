@@ -294,8 +294,7 @@ static struct error *write_firefox(struct session *session, const struct export_
 	add_samples(&firefox, session);
 
 	/* The profiler turns a count of samples into time by itself. */
-	const struct event *event = firefox.timeline.event;
-	bool by_period = weighs_by_period(options, event) && (options->weight || !event_is_clock(event));
+	bool by_period = options->weight == WEIGHT_PERIOD;
 	write_meta(&firefox, session->recording, options, &output->text);
 	JSON_COLUMN(output, ",\n", "libs", firefox.libraries.keys.count, put_library(out, library_at(&firefox, i)));
 	write_shared(&firefox, output);

@@ -42,7 +42,7 @@ struct error *choose_event(const struct recording *recording, const struct expor
 	return NULL;
 }
 
-bool weighs_by_period(const struct export_options *options, const struct event *event)
+static bool weighs_by_period(const struct export_options *options, const struct event *event)
 {
 	if (options->weight == WEIGHT_NATURAL)
 		return event->attr.type != PERF_TYPE_TRACEPOINT;

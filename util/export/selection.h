@@ -44,7 +44,6 @@ uint64_t *first_moments_new(const struct recording *recording);
 /* The event that the options name, or else the first to be sampled. Says so if that leaves samples out. */
 struct error *choose_event(const struct recording *recording, const struct export_options *options,
 			   const uint64_t *first_moments, const struct event **event) MUST_CHECK;
-bool weighs_by_period(const struct export_options *options, const struct event *event);
 /* Whether the event's period is in nanoseconds. */
 bool event_is_clock(const struct event *event);
 
