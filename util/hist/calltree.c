@@ -46,6 +46,12 @@ struct nursery {
 	struct intmap tree_of; /* by place and group */
 };
 
+static inline uint32_t label_at(const struct nursery *nursery, struct location_stack stack, uint32_t position)
+{
+	return nursery->forest->labels
+		->rank_of[stack.frames[nursery->callers_first ? stack.depth - 1 - position : position]];
+}
+
 static void read_labels(const struct nursery *nursery, struct plot *plot, struct location_stack stack)
 {
 	vector_reserve(&plot->labels, stack.depth + 1);
@@ -54,8 +60,7 @@ static void read_labels(const struct nursery *nursery, struct plot *plot, struct
 	plot->kept_labels = NULL;
 	uint64_t hash = plot->hashes.items[stack.depth] = 0;
 	for (uint32_t i = stack.depth; i--;) {
-		uint32_t location = stack.frames[nursery->callers_first ? stack.depth - 1 - i : i];
-		plot->labels.items[i] = nursery->forest->labels->rank_of[location];
+		plot->labels.items[i] = label_at(nursery, stack, i);
 		plot->hashes.items[i] = hash = hash_word(hash + plot->labels.items[i] + 1);
 	}
 }
@@ -110,8 +115,14 @@ static void gather_whole(const struct nursery *nursery, struct plot *plot, uint3
 	const struct hist *hist = nursery->hist;
 	const struct profile_entry *entry = &hist->catalog->profile->entries.items[index];
 	struct location_stack stack = catalog_stack(hist->catalog, entry, hist->options.inlines, &plot->stack_scratch);
-	read_labels(nursery, plot, stack.depth ? stack : (struct location_stack){ &entry->site, 1 });
-	add_chain(plot, plot->saplings, 0, entry);
+	if (!stack.depth)
+		stack = (struct location_stack){ &entry->site, 1 };
+	/* Whole stacks seldom repeat, so looking for an equal chain would cost more than it saves. */
+	uint32_t *labels = arena_alloc(&plot->arena, stack.depth * sizeof(*labels));
+	for (uint32_t i = 0; i < stack.depth; i++)
+		labels[i] = label_at(nursery, stack, i);
+	vector_reserve(&plot->saplings->chains, hist->catalog->profile->entries.count / nursery->plot_count);
+	vector_push(&plot->saplings->chains, (struct call_chain){ labels, stack.depth, entry->period, entry->samples });
 }
 
 static void work_plot(void *context, size_t number, unsigned thread)
