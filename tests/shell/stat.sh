@@ -70,4 +70,5 @@ expect_status 143 "${stat[@]}" sh -c 'kill $$'
 expect_error 'cannot run ./absent' "${stat[@]}" ./absent
 expect_error 'need -a or -C' "${stat[@]}" --per-core true
 expect_error 'needs -p, -t or -a' "${stat[@]}" --per-thread true
+expect_error 'tied to some CPUs' "${stat[@]}" -e cs/cpu=0/ true
 expect_error 'status 1' "${stat[@]}" --pre false true

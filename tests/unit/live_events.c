@@ -44,6 +44,7 @@ static int use_server(void **state)
 
 static int use_hybrid(void **state)
 {
+	put("hybrid", "../../../devices/system/cpu/online", "0-7\n");
 	put("hybrid", "cpu_atom/type", "10\n");
 	put("hybrid", "cpu_atom/cpus", "4-7\n");
 	put("hybrid", "cpu_core/type", "4\n");

@@ -81,16 +81,26 @@ static void test_each_counter_is_scaled_by_its_own_time(void **state)
 	}
 }
 
+static void test_time_on_other_cores_is_not_made_up_for(void **state)
+{
+	CLEANUP(bench_deinit) struct bench bench;
+	bench_init(&bench, "cycles", AGGREGATE_ALL);
+	bench.events.items[0]->attr.config |= UINT64_C(10) << 32;
+	add(&bench, 0, -1, 900, 100);
+	tally_end_round(&bench.tally, 1000);
+	assert_prints(&bench, (struct stat_printer){ .separator = ";" }, "900;;cycles;100;10.00;;\n");
+}
+
 static void test_topology(void **state)
 {
 	static const struct cpu_place places[] = { { 1, 0, 0, 2 }, { 0, 0, 0, 0 }, { 0, 1, 4, 1 }, { 0, 0, 0, 0 } };
 	static const char *const expected[] = {
-		[AGGREGATE_BY_SOCKET] = "S0 3 14  cs 3000 100.00  \nS1 1 1  cs 1000 100.00  \n",
-		[AGGREGATE_BY_DIE] =
-			"S0-D0 2 10  cs 2000 100.00  \nS0-D1 1 4  cs 1000 100.00  \nS1-D0 1 1  cs 1000 100.00  \n",
-		[AGGREGATE_BY_CORE] = "S0-D0-C0 2 10  cs 2000 100.00  \nS0-D1-C4 1 4  cs 1000 100.00  \n"
-				      "S1-D0-C0 1 1  cs 1000 100.00  \n",
-		[AGGREGATE_BY_NODE] = "N0 2 10  cs 2000 100.00  \nN1 1 4  cs 1000 100.00  \nN2 1 1  cs 1000 100.00  \n",
+		[AGGREGATE_BY_SOCKET] = "S0,3,14,,cs,3000,100.00,,\nS1,1,1,,cs,1000,100.00,,\n",
+		[AGGREGATE_BY_DIE] = ("S0-D0,2,10,,cs,2000,100.00,,\nS0-D1,1,4,,cs,1000,100.00,,\n"
+				      "S1-D0,1,1,,cs,1000,100.00,,\n"),
+		[AGGREGATE_BY_CORE] = ("S0-D0-C0,2,10,,cs,2000,100.00,,\nS0-D1-C4,1,4,,cs,1000,100.00,,\n"
+				       "S1-D0-C0,1,1,,cs,1000,100.00,,\n"),
+		[AGGREGATE_BY_NODE] = "N0,2,10,,cs,2000,100.00,,\nN1,1,4,,cs,1000,100.00,,\nN2,1,1,,cs,1000,100.00,,\n",
 	};
 	for (size_t aggregation = 0; aggregation < ARRAY_SIZE(expected); aggregation++) {
 		if (!expected[aggregation])
@@ -101,7 +111,7 @@ static void test_topology(void **state)
 		for (int cpu = 0; cpu < (int)ARRAY_SIZE(places); cpu++)
 			add(&bench, 0, cpu, BIT(cpu), 1000);
 		tally_end_round(&bench.tally, 1000);
-		assert_prints(&bench, (struct stat_printer){ .separator = " " }, expected[aggregation]);
+		assert_prints(&bench, (struct stat_printer){ .separator = "," }, expected[aggregation]);
 	}
 }
 
@@ -119,5 +129,6 @@ static void test_boxes_add_up_in_their_unit(void **state)
 }
 
 UNIT_SUITE(stat, cmocka_unit_test(test_ratios_and_multiplexing),
-	   cmocka_unit_test(test_each_counter_is_scaled_by_its_own_time), cmocka_unit_test(test_topology),
+	   cmocka_unit_test(test_each_counter_is_scaled_by_its_own_time),
+	   cmocka_unit_test(test_time_on_other_cores_is_not_made_up_for), cmocka_unit_test(test_topology),
 	   cmocka_unit_test(test_boxes_add_up_in_their_unit))

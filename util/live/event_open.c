@@ -156,6 +156,8 @@ static struct error *open_event(struct live_event *event, const struct target *t
 	struct event_attr *attr = &event->attr;
 	if (event->uncore && target->kind != TARGET_SYSTEM)
 		return error_new("%s counts for a part of the machine, not for a task: add -a", event->name);
+	if (event->cpus.count && !event->pmu && target->cpus.items[0] < 0)
+		return error_new("%s is tied to some CPUs, but is to follow a task over all: add -a", event->name);
 	attr->inherit = event->inherit == CHOICE_DEFAULT ? target->inherit : event->inherit == CHOICE_YES;
 
 	struct counter failed = { 0 };

@@ -22,6 +22,16 @@ static void list_pmu_names(string_vector *names)
 	error_discard(directory_list(directory, names));
 }
 
+static bool are_all_online_cpus(const int_vector *cpus)
+{
+	auto_vector int_vector online = { 0 };
+	sysfs_online_cpus(&online);
+	vector_for_each(cpu, &online)
+		if (!cpus_contain(cpus, *cpu))
+			return false;
+	return true;
+}
+
 static bool pmu_load(struct pmu *pmu, const char *name)
 {
 	*pmu = (struct pmu){ 0 };
@@ -32,6 +42,8 @@ static bool pmu_load(struct pmu *pmu, const char *name)
 	pmu->directory = xasprintf("%s/" PMU_DIRECTORY "/%s", sysfs_root(), name);
 	pmu->type = (uint32_t)type;
 	pmu->is_core = sysfs_cpus(&pmu->cpus, PMU_DIRECTORY "/%s/cpus", name) || text_equal(name, "cpu");
+	if (pmu->cpus.count && are_all_online_cpus(&pmu->cpus))
+		vector_deinit(&pmu->cpus);
 	pmu->is_uncore = !pmu->is_core && sysfs_cpus(&pmu->cpus, PMU_DIRECTORY "/%s/cpumask", name);
 	return true;
 }

@@ -10,6 +10,6 @@ struct ratio {
 	bool is_percent;
 };
 
-struct ratio ratio_of(const struct tally *tally, const struct slot *slot, size_t event);
+struct ratio ratio_of(const struct tally *tally, const struct slot *slot, size_t index);
 /* Whether the event counts nanoseconds of CPU time, which are shown as milliseconds. */
 bool is_clock(const struct live_event *event);

@@ -115,11 +115,19 @@ static size_t first_twin(const event_list *events, size_t index)
 	return index;
 }
 
+/* A task's time on another kind of core looks like waiting for a counter, but hides no events of this kind. */
+static bool is_tied_to_some_cores(const struct live_event *event)
+{
+	bool is_generic = event->attr.type == PERF_TYPE_HARDWARE || event->attr.type == PERF_TYPE_HW_CACHE;
+	return event->cpus.count || (is_generic && event->attr.config >> 32);
+}
+
 static void add_gain(struct tally *tally, size_t event, int cpu, uint32_t thread, const struct counter_reading *gain)
 {
 	struct cell *cell = &tally_slot(tally, cpu, thread)->cells[first_twin(tally->events, event)];
 	/* While the event waited for a hardware counter, it is taken to have gone on at the same rate. */
-	bool waited = tally->scale && gain->running && gain->running < gain->enabled;
+	bool waited = tally->scale && gain->running && gain->running < gain->enabled &&
+		      (cpu >= 0 || !is_tied_to_some_cores(tally->events->items[event]));
 	cell->present = true;
 	cell->round.value += (double)gain->value * (waited ? (double)gain->enabled / (double)gain->running : 1);
 	cell->round.enabled += (double)gain->enabled;
