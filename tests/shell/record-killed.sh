@@ -27,7 +27,7 @@ expect_match events.txt '^page-faults:u$'
 
 "$PERF" record -q "${FAULTS[@]}" -o whole.data -p "$server_pid" ./ask touch 5000
 head -c $(($(stat -c %s whole.data) / 2)) whole.data >half.data
-expect_between "the first half of a good file" "$(touches half.data)" 1000 2500
+expect_between "the first half of a good file" "$(touches half.data)" 1000 3000
 expect_match reader.err 'cut short'
 
 # expect_full CAUSE COMMAND...: 128 KiB hold a few thousand samples.

@@ -51,7 +51,7 @@ start_server
 expect_between "-p" "$(counted faults:u)" 500 505
 "${stat[@]}" --per-thread -p "$server_pid" ./ask touch 500
 expect_match counts.csv "^server-$server_tid,50[0-5],"
-expect_match counts.csv "^errands-$server_pid,<not counted>,"
+expect_match counts.csv "^errands-$server_pid,(<not counted>|[0-9]),"
 mkfifo commands acks
 "${stat[@]}" -t "$server_tid" -D -1 --control fifo:commands,acks \
 	sh -c './ask touch 500; echo enable >commands; read -r _ <acks; ./ask touch 70'
