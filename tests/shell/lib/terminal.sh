@@ -8,7 +8,7 @@ terminal() {
 
 # start_terminal WIDTH HEIGHT: opens a shell.
 start_terminal() {
-	terminal new-session -d -x "$1" -y "$2" -e "PERF=$PERF" -e "PS1=ready> " bash --norc --noprofile
+	terminal new-session -d -x "$1" -y "$2" -e "PERF=$PERF" -e "PS1=ready> " -e HISTFILE=/dev/null bash --norc --noprofile
 	on_exit 'terminal kill-server 2>/dev/null'
 	expect_screen '^ready>'
 }

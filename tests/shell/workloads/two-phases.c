@@ -1,4 +1,4 @@
-/* Spins in first_phase() until SIGUSR1, and then in second_phase(), for two minutes at most. */
+/* Spins in first_phase() until SIGUSR1, and then in second_phase(), for five minutes at most. */
 #include <signal.h>
 #include <unistd.h>
 
@@ -25,7 +25,7 @@ __attribute__((noinline)) static void second_phase(void)
 int main(void)
 {
 	signal(SIGUSR1, note_signal);
-	alarm(120);
+	alarm(300);
 	first_phase();
 	second_phase();
 	return 0;
