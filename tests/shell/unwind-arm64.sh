@@ -18,24 +18,9 @@ from perfdata import *
 
 data = open(sys.argv[1], "rb").read()
 LR, SP, PC = 30, 31, 32
-REGS_USER, STACK_USER = 1 << 12, 1 << 13
-
-class Arm64Recording(Recording):
-    def attr(self):
-        return super().attr()[:80] + self.pack("Q", self.register_mask) + bytes(self.attr_size - 88)
-
-    def features(self):
-        return {**super().features(), 6: self.string("aarch64")}
-
-    def add_user_state(self, registers, stack):
-        """Appends it to the last sample."""
-        body = self.records.pop()[8:] + self.pack(f"Q{len(registers)}Q", 2, *registers)
-        self.add(9, body + self.only((STACK_USER, self.pack("Q", len(stack)) + stack + self.pack("Q", len(stack)))), USER)
 
 def write(path, register_numbers, copy_size, with_chain):
-    fields = IP | TID | TIME | PERIOD | CALLCHAIN | REGS_USER | (STACK_USER if copy_size else 0)
-    recording = Arm64Recording(fields)
-    recording.register_mask = sum(1 << n for n in register_numbers)
+    recording = UnwindingRecording("aarch64", register_numbers, with_stack=copy_size > 0)
     recording.mmap(1, 7, 0x400000, os.path.getsize("program"), "/program")
     at = 0
     while at + 272 <= len(data):

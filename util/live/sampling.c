@@ -180,9 +180,10 @@ static struct live_event *add_tracking_event(event_list *events, const struct sa
 	return event;
 }
 
-static struct error *add_default_event(event_list *events)
+static struct error *add_default_event(event_list *events, const struct sampling_options *options)
 {
-	TRY(event_list_parse(events, "cycles:P"));
+	/* A precise sample's address is from another moment than its registers and stack, which unwinding needs. */
+	TRY(event_list_parse(events, options->call_graph.mode == CALL_GRAPH_WHOLE ? "cycles" : "cycles:P"));
 	vector_for_each(event, events)
 		(*event)->is_default = true;
 	return NULL;
@@ -210,7 +211,7 @@ struct error *sampling_configure(event_list *events, const struct sampling_optio
 	if (options->all_user && options->all_kernel)
 		return error_new("--all-user and --all-kernel exclude each other");
 	if (!events->count)
-		TRY(add_default_event(events));
+		TRY(add_default_event(events, options));
 	struct live_event *tracking = events->items[0];
 	bool separate = options->separate_tracking || tracking->cpus.count || tracking->inherit == CHOICE_NO;
 	vector_for_each(event, events)

@@ -3,6 +3,7 @@
 #include "util/base/hash.h"
 #include "util/base/memory.h"
 #include "util/base/text.h"
+#include "util/elf/disassembler.h"
 #include "util/unwind/libunwind.h"
 #include "util/unwind/state.h"
 #include "util/unwind/stubs.h"
@@ -18,7 +19,9 @@ struct cached_row {
 };
 
 struct unwinder {
-	struct libunwind *libunwind; /* if that is the style */
+	struct libunwind *libunwind;	   /* if that is the style */
+	struct disassembler *disassembler; /* made on first use */
+	struct intmap instructions;	   /* for precise samples: a hash of the place to its flow and size */
 
 	/* The last two mappings found in `space`. Most stacks go back and forth between two binaries. */
 	const struct address_space *space;
@@ -57,6 +60,8 @@ void unwinder_free(struct unwinder *unwinder)
 	if (!unwinder)
 		return;
 	libunwind_free(unwinder->libunwind);
+	disassembler_free(unwinder->disassembler);
+	intmap_deinit(&unwinder->instructions);
 	free(unwinder);
 }
 
@@ -136,6 +141,38 @@ static void follow_chain(struct unwinder *unwinder, const struct unwind_input *i
 	}
 }
 
+/* The row that describes the state after an instruction has run, for which the state may be put back a little. */
+static const struct cfi_row *row_after(struct unwinder *unwinder, const struct mapping *mapping, uint64_t address,
+				       const struct cfi_row *row, struct frame_state *state)
+{
+	static const struct cfi_row dead_end = { .is_outermost = true };
+	uint64_t offset = address - mapping->bias;
+	struct intmap_entry *known = intmap_put(&unwinder->instructions, hash_pair((uintptr_t)mapping->binary, offset));
+	if (!known->number) {
+		unwinder->disassembler = unwinder->disassembler ?: disassembler_new(&arch_x86_64, SYNTAX_ATT);
+		struct instruction instruction;
+		if (!unwinder->disassembler ||
+		    !disassembler_decode(unwinder->disassembler, binary_code(mapping->binary, offset), address,
+					 &instruction))
+			return row;
+		known->number = instruction.flow << 8 | instruction.size;
+	}
+	uint64_t next = address + (uint8_t)known->number,
+		 *stack_pointer = &state->registers[state->arch->unwind.stack_pointer], top;
+	switch (known->number >> 8) {
+	case FLOW_NEXT:
+		return find_row(unwinder, mapping, next, state->arch) ?: row;
+	case FLOW_CALL:
+		if (state_read(state, *stack_pointer, &top) && top == next)
+			*stack_pointer += sizeof(top);
+		return row;
+	case FLOW_RETURN: /* its return address now lies below the copy */
+		return &dead_end;
+	default:
+		return row;
+	}
+}
+
 /*
  * Nearly all rows are simple, so a walk first tries keeping three registers. It gives false at a row that needs more,
  * and is then repeated with `general` set.
@@ -155,6 +192,8 @@ static inline __attribute__((always_inline)) bool walk(struct unwinder *unwinder
 		if (!mapping && unwinder->count)
 			break;
 		const struct cfi_row *row = mapping ? find_row(unwinder, mapping, address - is_return, arch) : NULL;
+		if (unlikely(input->has_run) && !unwinder->count && row && arch == &arch_x86_64)
+			row = row_after(unwinder, mapping, address, row, &state);
 		bool is_signal = row && row->is_signal;
 		unwinder->frames[unwinder->count++] = (struct unwound_frame){ address, is_return && !is_signal };
 		if (row && row->is_outermost)
@@ -197,6 +236,8 @@ uint32_t unwind_input_init(struct unwind_input *input, const struct sample *samp
 	while (before < sample->chain_count && sample->chain[before] != PERF_CONTEXT_USER)
 		before++;
 	*input = (struct unwind_input){ arch, thread->user, &sample->user_registers, sample->user_stack };
+	input->has_run = arch == &arch_x86_64 && sample->cpumode == PERF_RECORD_MISC_USER &&
+			 (sample->misc & PERF_RECORD_MISC_EXACT_IP);
 	if (before < sample->chain_count) {
 		input->chain = sample->chain + before + 1;
 		input->chain_count = sample->chain_count - before - 1;

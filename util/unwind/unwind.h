@@ -28,6 +28,8 @@ struct unwind_input {
 	/* The user part of the kernel's call chain, from the sampled address on. It may be empty. */
 	const unaligned_u64 *chain;
 	uint32_t chain_count;
+	/* A precise sample on x86 names an instruction that has run, and has the registers from after it. */
+	bool has_run;
 };
 
 struct unwound_frame {

@@ -118,3 +118,25 @@ class Recording:
     def write(self, path, compress=0, pipe=False):
         with open(path, "wb") as out:
             out.write(self.as_pipe(compress) if pipe else self.as_file(compress))
+
+
+class UnwindingRecording(Recording):
+    """Samples with a call chain, the user registers of these numbers and perhaps a copy of the stack."""
+    REGS_USER, STACK_USER = 1 << 12, 1 << 13
+
+    def __init__(self, arch, registers, with_stack=True):
+        super().__init__(IP | TID | TIME | PERIOD | CALLCHAIN | self.REGS_USER | self.STACK_USER * with_stack)
+        self.arch, self.register_mask = arch, sum(1 << number for number in registers)
+
+    def attr(self, *arguments):
+        attr = super().attr(*arguments)
+        return attr[:80] + self.pack("Q", self.register_mask) + attr[88:]
+
+    def features(self):
+        return {**super().features(), 6: self.string(self.arch)}
+
+    def add_user_state(self, registers, stack, misc=USER):
+        """Appends it to the last sample."""
+        size = self.pack("Q", len(stack))
+        body = self.records.pop()[8:] + self.pack(f"Q{len(registers)}Q", 2, *registers)
+        self.add(9, body + self.only((self.STACK_USER, size + stack + size)), misc)
