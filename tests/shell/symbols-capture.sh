@@ -31,6 +31,15 @@ expect_match list kept.so
 PERF_BUILDID_LIMIT=10M record_build third 3000000
 expect_match advice.txt 'cannot save a copy of .*sym_inlined'
 
+# Without a build id, the same inode holds two programs in turn.
+for name in fourth fifth; do
+	workload sym_inlined.c -Wl,--build-id=none -Dshell="$name"
+	cp sym_inlined anonymous
+	"$PERF" record -q -e cpu-clock:u -o "$name.data" ./anonymous
+done
+rm anonymous
+expect_equal 'no build id' "$(hottest fourth) $(hottest fifth)" 'fourth fifth'
+
 # A large file is saved without its DWARF.
 workload sym_inlined.c -Wl,--build-id
 truncate -s 65M zeroes

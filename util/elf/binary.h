@@ -30,6 +30,7 @@ struct binary_identity {
 	enum binary_kind kind;
 	const char *path; /* "[kernel.kallsyms]" for the kernel */
 	struct build_id build_id;
+	struct build_id stand_in;		  /* for a file without a build id: see cache_stand_in_of() */
 	uint64_t device, inode, inode_generation; /* 0 where unknown; they tell rebuilt files apart */
 	int32_t pid;				  /* BINARY_JIT; for a file, a process that mapped it, or 0 */
 	uint64_t start, size;			  /* where the kernel, a module or a kernel symbol lay */

@@ -79,12 +79,22 @@ struct build_id cache_key_from(const void *data, size_t size)
 	return id;
 }
 
+struct build_id cache_stand_in_of(const struct stat *status)
+{
+	const uint64_t words[] = { status->st_ino, status->st_size, status->st_mtim.tv_sec, status->st_mtim.tv_nsec };
+	return cache_key_from(words, sizeof(words));
+}
+
+char *cache_stand_in_name(const char *path, uint64_t inode, uint64_t inode_generation)
+{
+	return xasprintf("%s [inode %ju.%ju]", path, (uintmax_t)inode, (uintmax_t)inode_generation);
+}
+
 struct build_id cache_key_of(const struct binary_identity *identity)
 {
 	if (identity->build_id.size)
 		return identity->build_id;
-	auto_free char *text = xasprintf("%ju %ju %s", (uintmax_t)identity->inode,
-					 (uintmax_t)identity->inode_generation, identity->path);
+	auto_free char *text = cache_stand_in_name(identity->path, identity->inode, identity->inode_generation);
 	return cache_key_from(text, strlen(text));
 }
 
@@ -231,6 +241,16 @@ static bool is_packaged(const char *path, const struct stat *status)
 	       !(status->st_mode & (S_ISUID | S_ISGID));
 }
 
+static bool may_link(const struct cache_item *item, int fd)
+{
+	struct stat status;
+	if (fstat(fd, &status))
+		return false;
+	/* Should it be rewritten after all, only a real build id would show that. */
+	struct build_id stand_in = cache_stand_in_of(&status);
+	return is_packaged(item->name, &status) && !build_id_equal(&stand_in, &item->id);
+}
+
 static struct error *copy_elf(struct draft *draft, const char *root, const struct cache_item *item, int fd)
 {
 	AUTO(elf_image_close) struct elf_image *image = NULL;
@@ -246,7 +266,8 @@ static struct error *copy_elf(struct draft *draft, const char *root, const struc
 		return error_errno(errno, "cannot write in %s/%s", root, draft->path);
 
 	struct stat after;
-	if (!build_id_equal(&image->build_id, &item->id) || fstat(fd, &after) ||
+	struct build_id id = image->build_id.size ? image->build_id : cache_stand_in_of(&image->status);
+	if (!build_id_equal(&id, &item->id) || fstat(fd, &after) ||
 	    memcmp(&after.st_mtim, &image->status.st_mtim, sizeof(after.st_mtim)) != 0)
 		return error_new("it was being rewritten");
 	return NULL;
@@ -256,10 +277,8 @@ struct error *cache_store_elf(const char *root, const struct cache_item *item, i
 {
 	CLEANUP(draft_deinit) struct draft draft = DRAFT_INIT;
 	TRY(draft_begin(&draft, root, item));
-	struct stat status;
 	auto_free char *source = xasprintf("/proc/self/fd/%d", fd);
-	if (fstat(fd, &status) || !is_packaged(item->name, &status) ||
-	    linkat(AT_FDCWD, source, draft.folder, draft.temporary, AT_SYMLINK_FOLLOW))
+	if (!may_link(item, fd) || linkat(AT_FDCWD, source, draft.folder, draft.temporary, AT_SYMLINK_FOLLOW))
 		TRY(copy_elf(&draft, root, item, fd));
 	return draft_commit(&draft, root, item);
 }

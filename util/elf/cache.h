@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "util/base/outbuf.h"
 #include "util/elf/binary.h"
 
@@ -29,6 +31,10 @@ char *cache_find(const char *root, const struct build_id *id, const char *file_n
 
 /* A stand-in for a build id, made from any bytes. */
 struct build_id cache_key_from(const void *data, size_t size);
+/* The stand-in for a file without one, which changes whenever the file does. */
+struct build_id cache_stand_in_of(const struct stat *status);
+/* The name under which a recording lists that stand-in, for the caller to free. Upstream takes it for another file. */
+char *cache_stand_in_name(const char *path, uint64_t inode, uint64_t inode_generation);
 /* What an archive files a binary under: its build id or, if it has none, a key made from its identity. */
 struct build_id cache_key_of(const struct binary_identity *identity);
 

@@ -7,9 +7,9 @@
 #include "util/base/hash.h"
 #include "util/base/parallel.h"
 #include "util/base/text.h"
-#include "util/elf/cache.h"
 #include "util/elf/image.h"
 #include "util/elf/kernel_symbols.h"
+#include "util/elf/locate.h"
 
 enum {
 	/* Each holds a descriptor. */
@@ -43,6 +43,8 @@ struct capture {
 	VECTOR(struct job) jobs;
 	size_t next_job;
 	VECTOR(struct jit) jits;
+	struct interner stand_in_names;
+	cache_entry_vector stand_ins; /* by name */
 	bool finishing, stored, warned;
 };
 
@@ -133,17 +135,16 @@ static struct build_id build_id_of(int fd)
 static int open_if_mapped(const struct captured_mapping *mapping, const char *path)
 {
 	auto_close int fd = -1;
-	struct stat status;
-	if (error_discard(file_open_regular(path, &fd, &status)))
+	if (error_discard(file_open_regular(path, &fd, NULL)))
 		return -1;
 	if (mapping->build_id.size) {
 		struct build_id id = build_id_of(fd);
 		return build_id_equal(&id, &mapping->build_id) ? take_fd(&fd) : -1;
 	}
-	return !mapping->inode || (uint32_t)mapping->inode == (uint32_t)status.st_ino ? take_fd(&fd) : -1;
+	return file_has_inode(fd, mapping->inode, mapping->inode_generation) ? take_fd(&fd) : -1;
 }
 
-int capture_open_mapping(const struct captured_mapping *mapping)
+static int open_mapping(const struct captured_mapping *mapping)
 {
 	CLEANUP(string_vector_deinit) string_vector paths = { 0 };
 	vector_push(&paths,
@@ -159,12 +160,32 @@ int capture_open_mapping(const struct captured_mapping *mapping)
 	return fd;
 }
 
-struct build_id capture_file(struct capture *capture, int fd, const char *path)
+static void add_stand_in(struct capture *capture, const char *name, struct build_id id)
 {
-	struct job job = { .item = { path, build_id_of(fd), CACHE_CODE, CACHE_WHILE_ROOM } };
-	if (is_wanted(capture, &job.item) && (job.fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) >= 0)
-		add_job(capture, job);
-	return job.item.id;
+	LOCK_SCOPE(&capture->lock);
+	uint32_t index = interner_add(&capture->stand_in_names, name, strlen(name));
+	if (index == capture->stand_ins.count)
+		vector_push(&capture->stand_ins, (struct cache_entry){ id, xstrdup(name) });
+	/* The file was rewritten between two runs, which a reader could not tell apart. No file has this id. */
+	if (!build_id_equal(&capture->stand_ins.items[index].id, &id))
+		capture->stand_ins.items[index].id = cache_key_from(name, strlen(name));
+}
+
+struct build_id capture_mapping(struct capture *capture, const struct captured_mapping *mapping)
+{
+	auto_close int fd = open_mapping(mapping);
+	AUTO(elf_image_close) struct elf_image *image = NULL;
+	if (fd < 0 || error_discard(elf_image_from_fd(fd, "", &image)))
+		return (struct build_id){ 0 };
+	struct cache_item item = { mapping->path, image->build_id, CACHE_CODE, CACHE_WHILE_ROOM };
+	if (!item.id.size) {
+		auto_free char *name = cache_stand_in_name(mapping->path, mapping->inode, mapping->inode_generation);
+		item.id = cache_stand_in_of(&image->status);
+		add_stand_in(capture, name, item.id);
+	}
+	if (is_wanted(capture, &item))
+		add_job(capture, (struct job){ item, take_fd(&fd) });
+	return image->build_id;
 }
 
 struct build_id capture_vdso(struct capture *capture)
@@ -230,7 +251,7 @@ void capture_jit(struct capture *capture, int32_t pid)
 	vector_push(&capture->jits, (struct jit){ pid, folder, file_name, status.st_uid, birth_of(pid) });
 }
 
-static void store_jit_map(struct capture *capture, const struct jit *jit, captured_jit_map_vector *maps)
+static void store_jit_map(struct capture *capture, const struct jit *jit)
 {
 	/* In /tmp, anyone may have put a file of that name, and so may an earlier process with the same id. */
 	auto_close int found = openat(jit->folder, jit->file_name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
@@ -245,17 +266,17 @@ static void store_jit_map(struct capture *capture, const struct jit *jit, captur
 	if (!error)
 		error = cache_store_bytes(capture->root, &item, (struct span){ (const uint8_t *)text.data, text.size });
 	if (!error)
-		vector_push(maps, (struct captured_jit_map){ jit->pid, item.id });
+		add_stand_in(capture, name, item.id);
 	note_outcome(capture, name, error);
 }
 
-void capture_finish(struct capture *capture, captured_jit_map_vector *maps)
+void capture_finish(struct capture *capture, cache_entry_vector *stand_ins)
 {
 	if (!capture)
 		return;
 	vector_for_each(jit, &capture->jits) {
-		if (maps)
-			store_jit_map(capture, jit, maps);
+		if (stand_ins)
+			store_jit_map(capture, jit);
 		close_on_exit(&jit->folder);
 		free(jit->file_name);
 	}
@@ -267,6 +288,10 @@ void capture_finish(struct capture *capture, captured_jit_map_vector *maps)
 		pthread_join(capture->copier, NULL);
 	if (capture->stored)
 		cache_trim(capture->root, capture->started - 1);
+	while (stand_ins && capture->stand_ins.count)
+		vector_push(stand_ins, vector_pop(&capture->stand_ins));
+	cache_entry_vector_deinit(&capture->stand_ins);
+	interner_deinit(&capture->stand_in_names);
 	vector_deinit(&capture->jits);
 	vector_deinit(&capture->jobs);
 	interner_deinit(&capture->seen);

@@ -5,8 +5,7 @@
  */
 #pragma once
 
-#include "util/abi/build_id.h"
-#include "util/base/vector.h"
+#include "util/elf/cache.h"
 
 struct capture;
 
@@ -18,17 +17,14 @@ struct captured_mapping {
 	int32_t pid;
 	uint64_t start, end;
 	const char *path;
-	uint64_t inode;
+	uint64_t inode, inode_generation;
 	struct build_id build_id;
 };
 
-/* Opens the very file that was mapped, through /proc while the process lives. Gives -1 if it is gone. */
-int capture_open_mapping(const struct captured_mapping *mapping);
-
 /* Each gives the build id, of size 0 if there is none. Nothing is saved twice. */
 
-/* `fd` stays the caller's. `path` is the recorded one. */
-struct build_id capture_file(struct capture *capture, int fd, const char *path);
+/* Opens the very file that was mapped, through /proc while the process lives. */
+struct build_id capture_mapping(struct capture *capture, const struct captured_mapping *mapping);
 struct build_id capture_vdso(struct capture *capture);
 /* These two save symbols only, never a vmlinux. `path` is the module's in the recording. */
 struct build_id capture_kernel(struct capture *capture);
@@ -37,12 +33,9 @@ struct build_id capture_module(struct capture *capture, const char *path);
 /* Says that a process has mapped anonymous code, so that its JIT map is saved at the end, even from a container. */
 void capture_jit(struct capture *capture, int32_t pid);
 
-/* A saved JIT map. Readers find it if the recording lists `id` as the build id of /tmp/perf-PID.map. */
-struct captured_jit_map {
-	int32_t pid;
-	struct build_id id;
-};
-typedef VECTOR(struct captured_jit_map) captured_jit_map_vector;
-
-/* Waits for the copies, appends the JIT maps unless `maps` is NULL, trims the cache and frees the capture. */
-void capture_finish(struct capture *capture, captured_jit_map_vector *maps);
+/*
+ * Waits for the copies, trims the cache and frees the capture. JIT maps and files without a build id are saved under
+ * made-up ids, which are appended to `stand_ins` unless that is NULL. Readers find them if the recording's table of
+ * build ids has these entries.
+ */
+void capture_finish(struct capture *capture, cache_entry_vector *stand_ins);

@@ -156,18 +156,25 @@ static void try_download(struct search *search, const struct locator *locator, e
 
 /* --- The file that ran --- */
 
+bool file_has_inode(int fd, uint64_t inode, uint64_t generation)
+{
+	/* An overlay file system may set high bits of the number that the kernel recorded. */
+	struct stat status;
+	if (fstat(fd, &status) || (inode && (uint32_t)inode != (uint32_t)status.st_ino))
+		return false;
+	long found = 0;
+	return !generation || ioctl(fd, FS_IOC_GETVERSION, &found) || !found || (uint32_t)found == (uint32_t)generation;
+}
+
 /* Without a build id, the inode and the clock are all that there is to go by. */
 static bool has_changed(const struct locator *locator, const struct binary_identity *identity, int fd,
 			const struct stat *status)
 {
-	if (locator->options.written && status->st_mtime > locator->options.written)
-		return true;
-	/* An overlay file system may set high bits of the number that the kernel recorded. */
-	if (identity->inode && (uint32_t)identity->inode != (uint32_t)status->st_ino)
-		return true;
-	long generation = 0;
-	return identity->inode_generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 && generation &&
-	       (uint32_t)generation != (uint32_t)identity->inode_generation;
+	struct build_id stand_in = cache_stand_in_of(status);
+	if (identity->stand_in.size)
+		return !build_id_equal(&stand_in, &identity->stand_in);
+	return (locator->options.written && status->st_mtime > locator->options.written) ||
+	       !file_has_inode(fd, identity->inode, identity->inode_generation);
 }
 
 static struct error *open_unidentified(const struct locator *locator, const struct binary_identity *identity,
@@ -193,6 +200,11 @@ static struct error *locate_unidentified(const struct locator *locator, const st
 {
 	auto_free char *path = xasprintf("%s%s", locator->root, identity->path);
 	struct error *error = open_unidentified(locator, identity, path, image);
+	vector_for_each(cache, &locator->caches) {
+		auto_free char *saved = error ? cache_find(*cache, &identity->stand_in, CACHE_CODE) : NULL;
+		if (saved && !error_discard(elf_image_open(saved, image)))
+			error_free(take_pointer(error));
+	}
 	if (error && identity->pid > 0 && !locator->options.written) {
 		auto_free char *contained = xasprintf("/proc/%d/root%s", identity->pid, identity->path);
 		if (!error_discard(open_unidentified(locator, identity, contained, image)))

@@ -38,5 +38,8 @@ char *locate_saved_list(const struct locator *locator, const struct binary_ident
 struct error *locate_jit_map(const struct locator *locator, const struct binary_identity *identity, char **path)
 	MUST_CHECK;
 
+/* Whether the open file is the one that a mapping's record describes. What is 0 is not known. */
+bool file_has_inode(int fd, uint64_t inode, uint64_t generation);
+
 /* Whether the running kernel, or a module that is loaded in it, is the recorded one. */
 bool locator_is_running(const struct locator *locator, const struct binary_identity *identity);

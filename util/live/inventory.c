@@ -56,12 +56,6 @@ static void list_binary(struct inventory *inventory, const char *path, const str
 	inventory->entries.items[index].ambiguous |= !build_id_equal(&inventory->entries.items[index].id, id);
 }
 
-static struct build_id open_and_capture(struct capture *capture, const struct captured_mapping *mapping)
-{
-	auto_close int fd = capture_open_mapping(mapping);
-	return fd < 0 ? (struct build_id){ 0 } : capture_file(capture, fd, mapping->path);
-}
-
 static struct build_id save_mapping(struct inventory *inventory, const struct captured_mapping *mapping)
 {
 	struct build_id id = mapping->build_id;
@@ -71,7 +65,7 @@ static struct build_id save_mapping(struct inventory *inventory, const struct ca
 	}
 	if (!id.size ||
 	    (inventory->options.save && interner_find(&inventory->saved, id.bytes, BUILD_ID_SIZE) == NO_ID)) {
-		struct build_id found = open_and_capture(inventory->capture, mapping);
+		struct build_id found = capture_mapping(inventory->capture, mapping);
 		if (found.size) {
 			interner_add(&inventory->saved, found.bytes, BUILD_ID_SIZE);
 			id = found;
@@ -87,7 +81,7 @@ static struct build_id identify_earlier(struct inventory *inventory, const struc
 	uint64_t key[] = { device, mapping->inode };
 	uint32_t index = interner_add(&inventory->earlier_files, key, sizeof(key));
 	if (index == inventory->earlier_ids.count)
-		vector_push(&inventory->earlier_ids, open_and_capture(inventory->looking, mapping));
+		vector_push(&inventory->earlier_ids, capture_mapping(inventory->looking, mapping));
 	return inventory->earlier_ids.items[index];
 }
 
@@ -106,8 +100,13 @@ static struct build_id add_user_mapping(struct inventory *inventory, const struc
 	if (!fields->executable || fields->path[0] != '/')
 		return (struct build_id){ 0 };
 	struct captured_mapping mapping = {
-		fields->pid,   fields->start,	 fields->start + fields->length, anonymous ? NULL : fields->path,
-		fields->inode, fields->build_id,
+		fields->pid,
+		fields->start,
+		fields->start + fields->length,
+		anonymous ? NULL : fields->path,
+		fields->inode,
+		fields->inode_generation,
+		fields->build_id,
 	};
 	if (earlier && !anonymous)
 		mapping.build_id = identify_earlier(inventory, &mapping, fields->device);
@@ -170,13 +169,11 @@ static void inventory_free(struct inventory *inventory)
 
 void inventory_finish(struct inventory *inventory)
 {
-	auto_vector captured_jit_map_vector maps = { 0 };
-	capture_finish(inventory->capture, &maps);
+	CLEANUP(cache_entry_vector_deinit) cache_entry_vector stand_ins = { 0 };
+	capture_finish(inventory->capture, &stand_ins);
 	capture_finish(inventory->looking, NULL);
-	vector_for_each(map, &maps) {
-		auto_free char *path = xasprintf("/tmp/perf-%d.map", map->pid);
-		list_binary(inventory, path, &map->id, PERF_RECORD_MISC_USER);
-	}
+	vector_for_each(stand_in, &stand_ins)
+		list_binary(inventory, stand_in->name, &stand_in->id, PERF_RECORD_MISC_USER);
 	/* The reader of a pipe has had the ids in the records, and is past the point where it could use a table. */
 	for (size_t i = 0; i < inventory->entries.count && !data_writer_is_pipe(inventory->writer); i++) {
 		const struct inventory_entry *entry = &inventory->entries.items[i];

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "util/base/text.h"
+#include "util/elf/cache.h"
 #include "util/elf/kernel.h"
 
 static bool is_guest(unsigned cpumode)
@@ -110,6 +111,23 @@ static bool mapping_from_ksymbol(const struct record_ksymbol *symbol, struct bin
 	return true;
 }
 
+static bool find_listed(const struct build_id_table *table, const char *name, struct build_id *id)
+{
+	uint32_t index = interner_find(&table->paths, name, strlen(name));
+	if (index != NO_ID)
+		*id = table->ids.items[index];
+	return index != NO_ID;
+}
+
+static void look_up_build_id(const struct build_id_table *table, struct binary_identity *identity)
+{
+	if (identity->is_32_bit && find_listed(table, "[vdso32]", &identity->build_id))
+		return;
+	auto_free char *name = cache_stand_in_name(identity->path, identity->inode, identity->inode_generation);
+	if (!find_listed(table, name, &identity->stand_in))
+		find_listed(table, identity->path, &identity->build_id);
+}
+
 bool mapping_from_record(const struct record_header *record, struct binaries *binaries,
 			 const struct build_id_table *build_ids, struct mapping *mapping)
 {
@@ -132,13 +150,10 @@ bool mapping_from_record(const struct record_header *record, struct binaries *bi
 		return false;
 	if (identity.kind == BINARY_KERNEL)
 		identity.listed_path = build_ids->kernel_image;
-	uint32_t listed = identity.is_32_bit ? interner_find(&build_ids->paths, "[vdso32]", strlen("[vdso32]")) : NO_ID;
-	if (listed == NO_ID)
-		listed = interner_find(&build_ids->paths, identity.path, strlen(identity.path));
-	if (identity.kind == BINARY_MODULE && listed != NO_ID)
+	if (identity.kind == BINARY_MODULE && find_listed(build_ids, identity.path, &(struct build_id){ 0 }))
 		identity.listed_path = identity.path;
-	if (!identity.build_id.size && listed != NO_ID)
-		identity.build_id = build_ids->ids.items[listed];
+	if (!identity.build_id.size)
+		look_up_build_id(build_ids, &identity);
 	mapping->binary = binaries_get(binaries, &identity);
 	return true;
 }
