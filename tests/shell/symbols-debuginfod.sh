@@ -11,15 +11,15 @@ objcopy --only-keep-debug sym_inlined "served/buildid/$id/debuginfo"
 objcopy --strip-all sym_inlined "served/buildid/$id/executable"
 rm sym_inlined
 
-mkfifo port
-python3 - >port 2>requests.txt <<'END' &
+mkfifo announced
+python3 - >announced 2>requests.txt <<'END' &
 import functools, http.server
 server = http.server.HTTPServer(("127.0.0.1", 0), functools.partial(http.server.SimpleHTTPRequestHandler, directory="served"))
 print(server.server_port, flush=True)
 server.serve_forever()
 END
 on_exit "kill $!"
-read -r port <port
+read -r port <announced
 
 expect_equal 'no server named' "$(names_in hit.data | sort -u)" '[unknown]'
 export DEBUGINFOD_URLS=http://127.0.0.1:$port DEBUGINFOD_CACHE_PATH=$PWD/downloads no_proxy=127.0.0.1

@@ -320,7 +320,7 @@ static struct error *read_elf_symbols(struct binary *binary)
 		source.names_are_partial = true;
 	}
 	symbol_table_read_elf(&state->table, &source);
-	if (source.names || binary->identity.kind == BINARY_VDSO)
+	if (source.names || binary->identity.kind == BINARY_VDSO || symbol_table_read_go(&state->table, code))
 		return NULL;
 	return error_new("the file is stripped: install its debug package, or set DEBUGINFOD_URLS");
 }

@@ -48,3 +48,5 @@ struct symbol_source {
 };
 
 void symbol_table_read_elf(struct symbol_table *table, const struct symbol_source *source);
+/* Adds the functions of a Go program. False if it is none. */
+bool symbol_table_read_go(struct symbol_table *table, struct elf_image *code);
