@@ -11,6 +11,19 @@ enum {
 /* OpenCSD keeps a list of its trees and a registry of decoders, and locks neither. */
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* OpenCSD 1.3 never frees the 32 bytes that wrap a tree's output callback. Only LeakSanitizer calls these. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:ocsd_dt_set_gen_elem_outfn\n";
+}
+
+const char *__lsan_default_options(void);
+const char *__lsan_default_options(void)
+{
+	return "print_suppressions=0";
+}
+
 static uint32_t read_code(const void *context, const ocsd_vaddr_t address, const ocsd_mem_space_acc_t space,
 			  const uint32_t wanted, uint8_t *bytes)
 {

@@ -98,6 +98,7 @@ expect_error() {
 }
 
 # generate [ARGUMENTS...] <SCRIPT: runs Python with lib/perfdata.py at hand, to write recordings with a known truth.
+# shellcheck disable=SC2120 # the arguments are optional
 generate() {
 	needs python3
 	PYTHONPATH=$SUITE/lib python3 -B - "$@"
