@@ -56,7 +56,7 @@ static void keep_in_order(struct timeline *timeline)
 		item->key = ((const struct timed_sample *)item->pointer)->moment;
 	sort_by_key(order.items, order.count);
 
-	auto_free struct timed_sample *unordered = timeline->samples.items;
+	auto_free __attribute__((unused)) struct timed_sample *unordered = timeline->samples.items;
 	memset(&timeline->samples, 0, sizeof(timeline->samples));
 	vector_reserve(&timeline->samples, order.count);
 	vector_for_each(item, &order)
