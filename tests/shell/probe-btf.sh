@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # probe: named kernel arguments with no debug package, from BTF
+# shellcheck disable=SC2016 # $retval and $argN are perf's
 . "$(dirname "$0")/lib/common.sh"
 . "$SUITE/lib/probe.sh"
-# shellcheck disable=SC2016 # $retval and $argN are perf's
 needs_guest
 needs unshare
 own_probes

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # probe: -D for the kernels and modules of other machines
+# shellcheck disable=SC2016 # $params is perf's
 . "$(dirname "$0")/lib/common.sh"
 . "$SUITE/lib/probe.sh"
-# shellcheck disable=SC2016 # $params is perf's
 needs clang ld.lld xz zstd
 source=$WORKLOADS/probed_kernel.c
 

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # probe: -L, -V, -F and -D describe a program, and mistakes get advice
+# shellcheck disable=SC2016 # $params is perf's
 . "$(dirname "$0")/lib/common.sh"
 . "$SUITE/lib/probe.sh"
-# shellcheck disable=SC2016 # $params is perf's
 needs gcc objcopy
 mkdir built
 cp "$WORKLOADS/probed.c" built/

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # probe: adding is all or nothing; listing and deleting
+# shellcheck disable=SC2016 # $retval and $stack are perf's
 . "$(dirname "$0")/lib/common.sh"
 . "$SUITE/lib/probe.sh"
-# shellcheck disable=SC2016 # $retval and $stack are perf's
 own_probes
 workload probed.c
 here=$(pwd -P)

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # probe: uprobes read strings, members, globals and return values
+# shellcheck disable=SC2016 # $retval and $params are perf's
 . "$(dirname "$0")/lib/common.sh"
 . "$SUITE/lib/probe.sh"
-# shellcheck disable=SC2016 # $retval and $params are perf's
 needs gcc clang
 own_probes
 

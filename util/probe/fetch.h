@@ -15,8 +15,7 @@ struct field {
 typedef VECTOR(struct field) field_vector;
 
 /* Fails for an argument that is wrong wherever it is used, such as an unknown member. */
-struct error *fetch_argument(struct scope *scope, const struct probe_argument *argument, struct field *field)
-	MUST_CHECK;
+struct error *fetch_argument(struct scope *scope, const struct probe_argument *typed, struct field *field) MUST_CHECK;
 /* A whole variable as its own type. */
 struct field fetch_variable(struct scope *scope, const struct scope_variable *variable);
 /* Appends arg1, arg2 and so on for the operands of an SDT marker. */

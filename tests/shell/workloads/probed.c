@@ -103,13 +103,13 @@ int main(int argc, char **argv)
 		.next = &second,
 	};
 
-	sink = argv[0][0];
+	sink = (unsigned char)argv[0][0];
 	strcpy(label, "pear");
 	/* A probe cannot read a page that has not been touched yet. */
 	sink = *(volatile short *)prices + *(volatile char *)shop_name;
 	for (int i = 0; i < 2 + argc; i++) {
 		sink = take_order(&first, 5 + i, (char)('A' + argc));
-		sink = *label_of(&first);
+		sink = (unsigned char)*label_of(&first);
 		ring(250 + i);
 		complain(i + argc);
 		scale(i, 3);
