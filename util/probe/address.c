@@ -91,12 +91,13 @@ static bool decode_at(struct target *target, uint64_t address, struct instructio
 	       !text_equal(instruction->mnemonic, "(unknown)");
 }
 
-uint64_t target_jump_destination(struct target *target, uint64_t address)
+bool target_jumps(struct target *target, uint64_t address, uint64_t *destination)
 {
 	struct instruction instruction;
-	bool jumps =
-		decode_at(target, address, &instruction) && instruction.flow == FLOW_JUMP && instruction.has_target;
-	return jumps ? instruction.target : 0;
+	if (!decode_at(target, address, &instruction) || instruction.flow != FLOW_JUMP || !instruction.has_target)
+		return false;
+	*destination = instruction.target;
+	return true;
 }
 
 struct error *target_check_instruction(struct target *target, uint64_t address)

@@ -275,11 +275,11 @@ static void drop_jumps_to_same_line(struct target *target, site_vector *sites)
 	vector_append(&all, sites->items, sites->count);
 	sites->count = 0;
 	vector_for_each(site, &all) {
-		uint64_t to = site->line && all.count > 1 ? target_jump_destination(target, site->point.address) : 0;
-		size_t before = count_at_most(all.items, all.count, point.address, to);
+		uint64_t to = 0;
+		bool jumps = site->line && all.count > 1 && target_jumps(target, site->point.address, &to);
+		size_t before = jumps ? count_at_most(all.items, all.count, point.address, to) : 0;
 		const struct site *there = before ? &all.items[before - 1] : NULL;
-		if (!there || there->point.address != to || there->line != site->line ||
-		    target_jump_destination(target, to))
+		if (!there || there->point.address != to || there->line != site->line || target_jumps(target, to, &to))
 			vector_push(sites, *site);
 	}
 }

@@ -78,8 +78,8 @@ bool target_holds_code(struct target *target, uint64_t address);
 uint64_t target_own_address(struct target *target, uint64_t address);
 /* Fails if the address is known to lie inside an instruction, which a probe would corrupt. */
 struct error *target_check_instruction(struct target *target, uint64_t address) MUST_CHECK;
-/* Where the instruction at the address always jumps to, or 0. */
-uint64_t target_jump_destination(struct target *target, uint64_t address);
+/* Whether the instruction at the address always jumps to one place, and to which. */
+bool target_jumps(struct target *target, uint64_t address, uint64_t *destination);
 /* Why no probe can be put at the address, in words that follow "is", or NULL. */
 const char *target_refuses(const struct target *target, uint64_t address);
 /* The slot through which a program or a library reaches a global, which another file can have taken over. */
