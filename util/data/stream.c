@@ -147,12 +147,8 @@ uint64_t stream_size(const struct stream *stream)
 	return stream->state->size;
 }
 
-void stream_release(struct stream *stream, uint64_t position)
+static void drop_pages(const struct stream_state *state, uint64_t position)
 {
-	struct stream_state *state = stream->state;
-	free_retired_before(state, position);
-	if (position < state->released + BLOCK_SIZE)
-		return;
 	/* Dropped pages come back from the file if they are read again, so the rounding does no harm. */
 	uint64_t page = getpagesize();
 	vector_for_each(segment, &state->segments) {
@@ -164,7 +160,23 @@ void stream_release(struct stream *stream, uint64_t position)
 		to = (to - segment->position + segment->offset) / page * page;
 		madvise((void *)(segment->file->data + from), to - from, MADV_DONTNEED);
 	}
+}
+
+void stream_release(struct stream *stream, uint64_t position)
+{
+	struct stream_state *state = stream->state;
+	free_retired_before(state, position);
+	if (position < state->released + BLOCK_SIZE)
+		return;
+	drop_pages(state, position);
 	state->released = position;
+}
+
+void stream_shed(struct stream *stream, uint64_t allowed)
+{
+	uint64_t position = stream_position(stream);
+	if (position > stream->state->released + allowed)
+		drop_pages(stream->state, position);
 }
 
 /* Makes room for at least `wanted` more bytes after the window, and says how much there is. */

@@ -55,3 +55,5 @@ uint64_t stream_position(const struct stream *stream);
 uint64_t stream_size(const struct stream *stream);
 /* Gives up the memory of the records that came before stream_position() was `position`. */
 void stream_release(struct stream *stream, uint64_t position);
+/* If more than `allowed` bytes are unreleased, unmaps their pages until they are next read. They stay valid. */
+void stream_shed(struct stream *stream, uint64_t allowed);

@@ -16,13 +16,16 @@ enum {
 	BATCH_TEXT_BYTES = 1 << 18,
 	/* Rounds are gathered until they hold this much. Without timestamps, one may also end anywhere. */
 	WORTHWHILE_BYTES = 1 << 20,
+	/* Large rings make large rounds, of which two must wait. Their pages need not stay mapped meanwhile. */
+	SAMPLES_BETWEEN_SHEDS = 1 << 15,
+	MOST_MAPPED_BYTES = 8 << 20,
 };
 
 struct batch {
 	struct job job;
 	struct sequencer *sequencer;
 	bool ordered;
-	size_t text_per_record;
+	size_t record_count, text_per_record;
 	uint64_t last_moment;
 	uint64_t release_position; /* once this batch is done with, so is everything before that */
 	size_t count;
@@ -54,6 +57,7 @@ struct sequencer {
 	size_t text_per_record;	  /* the most in any recent batch */
 	size_t batch_size;
 	uint64_t sample_count, sample_bytes;
+	size_t touched_since_shed;
 	uint64_t lost_records, lost_samples;
 
 	bool saw_kernel_sample;
@@ -73,9 +77,9 @@ enum sink_order sequencer_order(const struct session *session, const struct sink
 static void run_batch(struct job *job, struct worker *worker)
 {
 	struct batch *batch = container_of(job, struct batch, job);
-	size_t count = worker_run_slice(worker, (struct run_slice){ batch->runs, batch->count, batch->last_moment },
-					batch->ordered);
-	batch->text_per_record = worker->out.size / MAX(count, 1);
+	batch->record_count = worker_run_slice(
+		worker, (struct run_slice){ batch->runs, batch->count, batch->last_moment }, batch->ordered);
+	batch->text_per_record = worker->out.size / MAX(batch->record_count, 1);
 }
 
 static void run_last_job(struct job *job, struct worker *worker)
@@ -90,6 +94,15 @@ static void choose_batch_size(struct sequencer *sequencer)
 	sequencer->batch_size = MIN(by_input, 1 + BATCH_TEXT_BYTES / MAX(sequencer->text_per_record, 1));
 }
 
+static inline void note_touched(struct sequencer *sequencer, size_t count)
+{
+	sequencer->touched_since_shed += count;
+	if (likely(sequencer->touched_since_shed < SAMPLES_BETWEEN_SHEDS))
+		return;
+	sequencer->touched_since_shed = 0;
+	stream_shed(&sequencer->recording->stream, MOST_MAPPED_BYTES);
+}
+
 static void retire_batch(struct job *job)
 {
 	struct batch *batch = container_of(job, struct batch, job);
@@ -98,6 +111,7 @@ static void retire_batch(struct job *job)
 	sequencer->text_per_record = MAX(sequencer->text_per_record * 63 / 64, batch->text_per_record);
 	choose_batch_size(sequencer);
 	stream_release(&sequencer->recording->stream, batch->release_position);
+	note_touched(sequencer, batch->record_count);
 	free(batch);
 }
 
@@ -264,6 +278,7 @@ static struct error *take_records(struct sequencer *sequencer)
 			sequencer->saw_kernel_sample |= record_cpumode(record) == PERF_RECORD_MISC_KERNEL;
 			sequencer->sample_count++;
 			sequencer->sample_bytes += record->size;
+			note_touched(sequencer, 1);
 			if (likely(recording->timed) || sequencer->unflushed_bytes < WORTHWHILE_BYTES)
 				continue;
 			end_round(sequencer);
