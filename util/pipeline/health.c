@@ -70,6 +70,7 @@ enum cause {
 	CAUSE_UNWINDER_DEPTH,
 	CAUSE_COPY_ENDED,
 	CAUSE_COPY_AND_CHAIN_ENDED,
+	CAUSE_COPY_ENDED_CHAIN_BROKEN,
 	CAUSE_UNREADABLE,
 	CAUSE_NO_TABLE,
 	CAUSE_NO_BINARY,
@@ -102,7 +103,7 @@ static enum cause judge_unwinding(const struct witness *stack, const struct cfi_
 	if (!last_row)
 		return CAUSE_NO_TABLE;
 	if (stack->origin == STACK_UNWOUND_BY_RECORD)
-		return CAUSE_COPY_AND_CHAIN_ENDED;
+		return last_row->has_frame_record ? CAUSE_COPY_ENDED_CHAIN_BROKEN : CAUSE_COPY_AND_CHAIN_ENDED;
 	return stack->copy_is_whole ? CAUSE_UNREADABLE : CAUSE_COPY_ENDED;
 }
 
@@ -215,6 +216,8 @@ static void write_cause_and_fix(struct outbuf *out, const struct fault *fault)
 			"the copy of the stack ends there, and frame pointers lead no further.\n  "
 			"Rebuild it with -fno-omit-frame-pointer, or record with --call-graph "
 			"whole,65528.",
+		[CAUSE_COPY_ENDED_CHAIN_BROKEN] =
+			"the copy of the stack ends there, and the kernel's frame-pointer chain did not get that far.\n  Record with --call-graph whole,65528, which copies more.",
 		[CAUSE_UNREADABLE] =
 			"the kernel's copy of the stack stops early there, as it does at a large buffer that is still untouched.\n  Record with plain -g and build with -fno-omit-frame-pointer: the stack then goes on past the copy.",
 		[CAUSE_NO_TABLE] = "it has neither an unwind table nor a frame pointer.\n  Rebuild it with "

@@ -164,10 +164,9 @@ static void survey_stack(struct stack_builder *builder, struct worker *worker, c
 		witness.before_last = witness.last;
 		witness.last = user[i].site;
 	}
-	witness.is_deepest = witness.origin == STACK_FRAME_POINTERS
-				     ? builder->frames.count >=
-					       (size_t)(worker->event->attr.sample_max_stack ?: KERNEL_DEFAULT_DEPTH)
-				     : count >= UNWIND_MOST_FRAMES;
+	size_t kernel_depth = worker->event->attr.sample_max_stack ?: KERNEL_DEFAULT_DEPTH;
+	witness.is_deepest = witness.origin == STACK_FRAME_POINTERS ? builder->frames.count >= kernel_depth
+								    : count >= UNWIND_MOST_FRAMES;
 	witness.copy_size = sample->user_stack_room;
 	witness.copy_is_whole = sample->user_stack.size < sample->user_stack_room;
 	survey_add(&worker->health.stacks, &witness);

@@ -59,9 +59,10 @@ struct unwind_sizes unwind_choose_sizes(const struct unwind_load *load)
 	const uint64_t control_page = 4096, rate = MAX(load->rate, 1);
 	uint64_t copy = MIN(CPU_BANDWIDTH, TOTAL_BANDWIDTH / load->cpus) / rate;
 	copy = MAX(MIN(copy, LARGEST_COPY), SMALLEST_COPY);
+	uint64_t bytes_a_second = MAX(copy, load->chosen_copy) * rate;
 
 	uint64_t ring = load->chosen_ring ?: SMALLEST_RING;
-	while (!load->chosen_ring && ring < copy * rate * WISHED_MILLISECONDS / 1000 && ring < LARGEST_RING &&
+	while (!load->chosen_ring && ring < bytes_a_second * WISHED_MILLISECONDS / 1000 && ring < LARGEST_RING &&
 	       2 * ring * load->rings <= ALL_RINGS)
 		ring *= 2;
 	uint64_t granted = ring;

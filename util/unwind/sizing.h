@@ -4,10 +4,11 @@
 #include "util/abi/attr.h"
 
 struct unwind_load {
-	uint64_t rate;	    /* samples a second in one ring, at most */
-	size_t rings, cpus; /* how many rings there are, and how many can fill at once */
-	uint64_t lockable;  /* the bytes that all the rings may take */
-	size_t chosen_ring; /* -m, or 0 */
+	uint64_t rate;	      /* samples a second in one ring, at most */
+	size_t rings, cpus;   /* how many rings there are, and how many can fill at once */
+	uint64_t lockable;    /* the bytes that all the rings may take */
+	size_t chosen_ring;   /* -m, or 0 */
+	uint32_t chosen_copy; /* the largest that an event names, or 0 */
 };
 
 struct unwind_sizes {

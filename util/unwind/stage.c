@@ -126,8 +126,12 @@ static struct error *configure(struct record_stage *stage, struct recorder_parts
 				    .cpus = MIN(rings, (size_t)sysconf(_SC_NPROCESSORS_ONLN)),
 				    .lockable = unwind_lockable_bytes(),
 				    .chosen_ring = parts->ring_size };
-	vector_for_each(event, &parts->events)
-		load.rate += (*event)->whole_stacks && !(*event)->is_twin ? unwind_expected_rate(&(*event)->attr) : 0;
+	vector_for_each(event, &parts->events) {
+		if (!(*event)->whole_stacks || (*event)->is_twin)
+			continue;
+		load.rate += unwind_expected_rate(&(*event)->attr);
+		load.chosen_copy = MAX(load.chosen_copy, (*event)->stack_size);
+	}
 	if (!load.rate) {
 		*stage = (struct record_stage){ .destroy = stage->destroy };
 		return NULL;
