@@ -169,8 +169,7 @@ static __always_inline __u32 number_at_exit(const struct pt_regs *regs)
 	return regs->syscallno;
 }
 
-/* Stored through a volatile pointer, or clang merges the loads and their relocations with them. */
-static __always_inline void read_arguments(const struct pt_regs *regs, int compat, volatile __u64 args[6])
+static __always_inline void read_arguments(const struct pt_regs *regs, int compat, __u64 args[6])
 {
 	__u64 mask = compat ? 0xffffffff : -1ULL;
 
@@ -181,7 +180,6 @@ static __always_inline void read_arguments(const struct pt_regs *regs, int compa
 		args[3] = regs->regs[3] & mask;
 		args[4] = regs->regs[4] & mask;
 		args[5] = regs->regs[5] & mask;
-		asm volatile("# arm64");
 	} else if (compat) {
 		args[0] = regs->bx & mask;
 		args[1] = regs->cx & mask;
@@ -189,7 +187,6 @@ static __always_inline void read_arguments(const struct pt_regs *regs, int compa
 		args[3] = regs->si & mask;
 		args[4] = regs->di & mask;
 		args[5] = regs->bp & mask;
-		asm volatile("# i386");
 	} else {
 		args[0] = regs->di;
 		args[1] = regs->si;
