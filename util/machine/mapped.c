@@ -20,6 +20,8 @@ void build_id_table_set(struct build_id_table *table, const char *path, const st
 		table->kernel_image = interner_string(&table->paths, path, strlen(path));
 		path = KERNEL_NAME;
 	}
+	if (cpumode == PERF_RECORD_MISC_KERNEL)
+		interner_add(&table->kernel_paths, path, strlen(path));
 	uint32_t index = interner_add(&table->paths, path, strlen(path));
 	vector_extend_to(&table->ids, index + 1);
 	table->ids.items[index] = *id;
@@ -28,6 +30,7 @@ void build_id_table_set(struct build_id_table *table, const char *path, const st
 void build_id_table_deinit(struct build_id_table *table)
 {
 	interner_deinit(&table->paths);
+	interner_deinit(&table->kernel_paths);
 	vector_deinit(&table->ids);
 }
 
@@ -150,7 +153,8 @@ bool mapping_from_record(const struct record_header *record, struct binaries *bi
 		return false;
 	if (identity.kind == BINARY_KERNEL)
 		identity.listed_path = build_ids->kernel_image;
-	if (identity.kind == BINARY_MODULE && find_listed(build_ids, identity.path, &(struct build_id){ 0 }))
+	if (identity.kind == BINARY_MODULE &&
+	    interner_find(&build_ids->kernel_paths, identity.path, strlen(identity.path)) != NO_ID)
 		identity.listed_path = identity.path;
 	if (!identity.build_id.size)
 		look_up_build_id(build_ids, &identity);

@@ -9,7 +9,8 @@
 struct build_id_table {
 	struct interner paths;
 	VECTOR(struct build_id) ids;
-	const char *kernel_image; /* one of the paths, or NULL */
+	struct interner kernel_paths; /* those that were listed as part of the kernel */
+	const char *kernel_image;     /* one of the paths, or NULL */
 };
 
 void build_id_table_set(struct build_id_table *table, const char *path, const struct build_id *id, unsigned cpumode);
