@@ -64,7 +64,10 @@ static const struct event *add_event(struct recording *recording, const struct e
 		attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
 		attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
 	}
-	return recording_add_event(recording, &attr, NULL);
+	/* Upstream's name says that guests are left out, as in "branches:uH". */
+	auto_free char *plain = attr_name(&attr);
+	auto_free char *name = xasprintf("%s%s", plain, attr.exclude_guest && strchr(plain, ':') ? "H" : "");
+	return recording_add_event(recording, &attr, name);
 }
 
 static struct itrace_options settle_options(const struct session *session, const struct aux *aux)
