@@ -7,6 +7,7 @@
 #include "util/base/file.h"
 #include "util/cli/options.h"
 #include "util/live/aux_stage.h"
+#include "util/live/cgroup.h"
 #include "util/live/signals.h"
 #include "util/pipeline/health.h"
 #include "util/unwind/stage.h"
@@ -83,7 +84,6 @@ static const struct option_spec other_options[] = {
 	OPT_IGNORED(0, "num-thread-synthesize", "N", "no effect: one thread reads /proc"),
 	OPT_IGNORED(0, "proc-map-timeout", "MS", "no effect: mappings are always read in full"),
 	OPT_IGNORED(0, "timestamp-boundary", NULL, "no effect: the first and last times are always stored"),
-	OPT_UNSUPPORTED('G', "cgroup", "record with -p, or with -a and filter the report"),
 	OPT_UNSUPPORTED('S', "snapshot", NULL),
 	OPT_UNSUPPORTED(0, "all-cgroups", NULL),
 	OPT_UNSUPPORTED(0, "aux-sample", NULL),
@@ -123,6 +123,8 @@ static void parse_with(struct record_command *command, const struct option_spec 
 		OPT_STRING('u', "uid", &target->user, "USER", "attach to this user's processes"),
 		OPT_BOOL('a', "all-cpus", &target->all_cpus, "record everything that runs"),
 		OPT_STRING('C', "cpu", &target->cpus, "CPUS", "record what runs on these CPUs"),
+		OPT_CALLBACK('G', "cgroup", option_cgroups, &command->selection, "NAMES",
+			     "with -a, keep the events before it to these cgroups"),
 		OPT_BOOL('i', "no-inherit", &target->no_inherit, "leave out new threads and processes",
 			 .given = &inherit_given),
 		OPT_BOOL(0, "per-thread", &target->any_cpu, "use a buffer per thread, which implies -i"),

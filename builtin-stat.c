@@ -6,6 +6,7 @@
 #include "builtin.h"
 #include "util/base/file.h"
 #include "util/cli/options.h"
+#include "util/live/cgroup.h"
 #include "util/live/signals.h"
 #include "util/stat/counting.h"
 #include "util/stat/stored.h"
@@ -42,13 +43,12 @@ static struct error *option_separator(void *target, const char *value, bool nega
 }
 
 static const struct option_spec refused_options[] = {
-	OPT_UNSUPPORTED('G', "cgroup", NULL),
 	OPT_UNSUPPORTED('M', "metrics", "name the metric's events with -e"),
 	OPT_UNSUPPORTED('T', "transaction", "name the events with -e"),
 	OPT_UNSUPPORTED('b', "bpf-prog", NULL),
 	OPT_UNSUPPORTED(0, "bpf-counters", NULL),
 	OPT_UNSUPPORTED(0, "cputype", "name the PMU, as in -e cpu_core/cycles/"),
-	OPT_UNSUPPORTED(0, "for-each-cgroup", NULL),
+	OPT_UNSUPPORTED(0, "for-each-cgroup", "give -e and -G once for each"),
 	OPT_UNSUPPORTED(0, "hybrid-merge", NULL),
 	OPT_UNSUPPORTED(0, "iostat", NULL),
 	OPT_UNSUPPORTED(0, "metric-no-group", NULL),
@@ -119,6 +119,8 @@ static void parse_counting(struct stat_command *command, bool recording, int *ar
 		OPT_STRING('t', "tid", &target->tids, "TIDS", "attach to these threads"),
 		OPT_BOOL('a', "all-cpus", &target->all_cpus, "count everything that runs"),
 		OPT_STRING('C', "cpu", &target->cpus, "CPUS", "count what runs on these CPUs"),
+		OPT_CALLBACK('G', "cgroup", option_cgroups, &counting->selection, "NAMES",
+			     "with -a, keep the events before it to these cgroups"),
 		OPT_BOOL('i', "no-inherit", &target->no_inherit, "leave out new threads and processes"),
 		OPT_IGNORED(0, "affinity", NULL, "no effect: counters are read from any CPU"),
 		OPT_HEADING("When"),
@@ -186,6 +188,8 @@ static struct error *settle_target(struct counting_options *counting)
 	/* The time on other CPUs would look like multiplexing, and inflate the counts. */
 	if (tasks && target->cpus)
 		return error_new("-C cannot be combined with -p or -t");
+	if (counting->selection.placed && counting->data_path)
+		return error_new("stat record cannot store cgroups");
 	target->every_thread = counting->aggregation == AGGREGATE_BY_THREAD && !tasks;
 	return NULL;
 }
@@ -252,6 +256,7 @@ static struct error *count(struct stat_command *command, struct workload *worklo
 	TRY(check_timing(command));
 	TRY(open_output(command));
 	printer->spread = counting->runs > 1;
+	printer->cgroups = counting->selection.placed;
 	printer->hide_zeroes = counting->target.every_thread;
 	printer->quiet |= counting->data_path && text_equal(counting->data_path, "-");
 	return counting_run(counting, printer, workload);

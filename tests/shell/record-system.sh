@@ -42,3 +42,24 @@ expect_match counts.csv "^server-$server_tid,500[0-9],"
 "$PERF" stat -C 0 true 2>counts.txt
 expect_match counts.txt "stats for 'CPU\(s\) 0'"
 expect_match counts.txt 'msec cpu-clock .* CPUs utilized'
+
+# The server alone goes into a cgroup.
+if ! grep -qE '^[^ ]+ [^ ]+ cgroup2? ' /proc/self/mounts; then
+	mkdir hierarchy
+	mount -t cgroup2 none hierarchy
+	on_exit "umount '$PWD/hierarchy'"
+	echo +pids >hierarchy/cgroup.subtree_control
+fi
+hierarchy=$(awk '$3 == "cgroup" && $4 ~ /perf_event/ || $3 == "cgroup2" && !found { found = $2 } END { print found }' /proc/self/mounts)
+group=perftest-$$
+mkdir "$hierarchy/$group"
+on_exit "stop_server; rmdir '$hierarchy/$group'"
+echo "$server_pid" >"$hierarchy/$group/cgroup.procs"
+both=(sh -c './errands touch 300; ./ask touch 40')
+"${record[@]}" -G "$group" -a "${both[@]}"
+expect_equal "-G" "$(touches p.data)" 40
+"$PERF" stat -a -x , -e faults:u,faults:u -G "$group," "${both[@]}" 2>counts.csv
+expect_match counts.csv "^4[0-5],,faults:u,$group,[0-9]+,"
+expect_match counts.csv '^[0-9]{3,},,faults:u,,[0-9]+,'
+expect_error 'cannot open the cgroup .*/absent' "$PERF" stat -a -e cs -G absent true
+expect_error 'add -a' "$PERF" stat -e cs -G "$group" true

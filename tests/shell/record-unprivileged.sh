@@ -35,6 +35,11 @@ expect_no_match samples.txt kernel
 "${user[@]}" "$PERF" stat -x , -e faults ./errands touch 1000 2>counts.csv
 expect_between "faults:u" "$(counted faults:u)" 1000 1500
 
+# A count of 0 would look true.
+"${user[@]}" "$PERF" stat -x , -e cs sleep 0.01 2>counts.csv
+expect_equal "context switches" "$(counted cs:u)" '<not supported>'
+expect_error 'sysctl kernel.perf_event_paranoid=1' "${user[@]}" "$PERF" record -e cs true
+
 for command in record stat; do
 	expect_error 'sysctl kernel.perf_event_paranoid=0' "${user[@]}" "$PERF" "$command" -e cs -a true
 	expect_error 'sysctl kernel.perf_event_paranoid=1' "${user[@]}" "$PERF" "$command" -e cs:k true

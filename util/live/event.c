@@ -36,6 +36,7 @@ static void live_event_free(struct live_event *event)
 	free(event->name);
 	free(event->tracepoint);
 	free(event->filter);
+	free(event->cgroup);
 	free(event->pmu);
 	free(event->unit);
 	free(event->group_name);

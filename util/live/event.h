@@ -41,6 +41,7 @@ struct live_event {
 	struct event_attr attr; /* a period or frequency here overrides the command's */
 	char *tracepoint;	/* "SYSTEM:NAME", or NULL */
 	char *filter;		/* or NULL */
+	char *cgroup;		/* or NULL */
 	enum tool_event tool;
 
 	char *pmu;	 /* NULL for the generic events */
@@ -67,6 +68,7 @@ struct live_event {
 	bool always_on;	   /* OPEN_DISABLED and event_list_disable() leave it running */
 	bool whole_stacks; /* it asks for CALL_GRAPH_WHOLE, with a copy of `stack_size` unless that is 0 */
 	bool switched_off; /* by live_event_switch() */
+	bool demoted;	   /* the kernel allowed only user space */
 	bool unsupported;  /* see OPEN_OPTIONAL */
 	VECTOR(struct counter) counters;
 };
@@ -88,6 +90,7 @@ void live_event_add_filter(struct live_event *event, const char *filter);
 struct event_selection {
 	event_list events;
 	size_t latest;
+	size_t placed; /* how many events -G has dealt with */
 };
 
 /* Option callbacks whose target is a struct event_selection. */

@@ -4,16 +4,18 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include "util/live/cgroup.h"
 #include "util/live/event.h"
 #include "util/live/refusal.h"
 #include "util/live/sysfs.h"
+#include "util/tracepoint/tracefs.h"
 
-static int perf_event_open(struct event_attr *attr, pid_t tid, int cpu, int group_fd)
+static int perf_event_open(struct event_attr *attr, pid_t tid, int cpu, int group_fd, unsigned long flags)
 {
 	/* Older readers refuse a larger attr than they know, so claim no more than is used. */
 	attr->size = attr->config3 || attr->config4 ? sizeof(*attr) : offsetof(struct event_attr, config3);
 	struct event_attr copy = *attr;
-	return (int)syscall(SYS_perf_event_open, &copy, tid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+	return (int)syscall(SYS_perf_event_open, &copy, tid, cpu, group_fd, flags | PERF_FLAG_FD_CLOEXEC);
 }
 
 bool kernel_accepts(struct event_attr attr)
@@ -21,7 +23,7 @@ bool kernel_accepts(struct event_attr attr)
 	attr.type = PERF_TYPE_SOFTWARE;
 	attr.config = PERF_COUNT_SW_DUMMY;
 	attr.disabled = attr.exclude_kernel = attr.exclude_hv = true;
-	auto_close int fd = perf_event_open(&attr, 0, -1, -1);
+	auto_close int fd = perf_event_open(&attr, 0, -1, -1, 0);
 	return fd >= 0;
 }
 
@@ -38,8 +40,8 @@ static int find_group_fd(const struct live_event *leader, const struct counter *
 	return -1;
 }
 
-/* Gives an errno, or 0. */
-static int open_counters(struct live_event *event, const struct target *target, struct counter *failed)
+/* Gives an errno, or 0. `cgroup` is a descriptor, or -1. */
+static int open_counters(struct live_event *event, const struct target *target, int cgroup, struct counter *failed)
 {
 	size_t leader_position = 0;
 	int skipped = ENXIO;
@@ -54,7 +56,9 @@ static int open_counters(struct live_event *event, const struct target *target, 
 			int group_fd = leads ? -1 : find_group_fd(event->leader, &counter, &leader_position);
 			if (!leads && group_fd < 0)
 				continue;
-			counter.fd = perf_event_open(&event->attr, counter.tid, cpu, group_fd);
+			counter.fd =
+				cgroup < 0 ? perf_event_open(&event->attr, counter.tid, cpu, group_fd, 0)
+					   : perf_event_open(&event->attr, cgroup, cpu, group_fd, PERF_FLAG_PID_CGROUP);
 			if (counter.fd >= 0) {
 				ioctl(counter.fd, PERF_EVENT_IOC_ID, &counter.id);
 				vector_push(&event->counters, counter);
@@ -93,7 +97,7 @@ static bool keep_to_user_space(struct live_event *event)
 	}
 	if (event->attr.exclude_kernel || event->has_privileges)
 		return false;
-	event->attr.exclude_kernel = event->attr.exclude_hv = true;
+	event->attr.exclude_kernel = event->attr.exclude_hv = event->demoted = true;
 	const char *colon = strrchr(event->name, ':');
 	bool has_modifiers = strchr(event->name, '/') || (colon && !colon[1 + strspn(colon + 1, "IGHpPSDWe")]);
 	rename_event(event, xasprintf("%s%su", event->name, has_modifiers ? "" : ":"));
@@ -151,13 +155,37 @@ static struct error *apply_filter(const struct live_event *event)
 	return NULL;
 }
 
-static struct error *open_event(struct live_event *event, const struct target *target, unsigned flags)
+/* Kept to user space, such an event would open and always count 0. */
+static bool happens_only_in_the_kernel(const struct live_event *event)
 {
-	struct event_attr *attr = &event->attr;
+	if (!event->tracepoint)
+		return live_event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+		       live_event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS) ||
+		       live_event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CGROUP_SWITCHES);
+	/* System calls and probes in programs are charged to user space. */
+	CLEANUP(outbuf_deinit) struct outbuf format = { 0 };
+	error_discard(tracefs_format_text(event->tracepoint, &format));
+	return !text_after(event->tracepoint, "syscalls:") && !strstr(outbuf_cstring(&format), "__probe_");
+}
+
+static struct error *check_target(const struct live_event *event, const struct target *target)
+{
+	if (event->cgroup && target->kind != TARGET_SYSTEM)
+		return error_new("a cgroup is measured on whole CPUs: add -a");
 	if (event->uncore && target->kind != TARGET_SYSTEM)
 		return error_new("%s counts for a part of the machine, not for a task: add -a", event->name);
 	if (event->cpus.count && !event->pmu && target->cpus.items[0] < 0)
 		return error_new("%s is tied to some CPUs, but is to follow a task over all: add -a", event->name);
+	return NULL;
+}
+
+static struct error *open_event(struct live_event *event, const struct target *target, unsigned flags)
+{
+	struct event_attr *attr = &event->attr;
+	auto_close int cgroup = -1;
+	TRY(check_target(event, target));
+	if (event->cgroup)
+		TRY(cgroup_open(event->cgroup, &cgroup));
 	attr->inherit = event->inherit == CHOICE_DEFAULT ? target->inherit : event->inherit == CHOICE_YES;
 
 	struct counter failed = { 0 };
@@ -167,14 +195,17 @@ static struct error *open_event(struct live_event *event, const struct target *t
 		attr->disabled = event->leader == event;
 		attr->enable_on_exec = attr->disabled && target->kind == TARGET_WORKLOAD &&
 				       (event->always_on || !(flags & OPEN_DISABLED));
-		number = open_counters(event, target, &failed);
+		number = open_counters(event, target, cgroup, &failed);
 	} while (number && adapt(event, number));
 
-	if (!number)
+	bool is_blind = !number && event->demoted && happens_only_in_the_kernel(event);
+	if (!number && !is_blind)
 		return event->filter ? apply_filter(event) : NULL;
 	live_event_close(event);
 	/* Cores answer EINVAL to a generic event that they lack; in a group it means that the group is too large. */
-	bool lacking = is_unsupported(number) || (number == EINVAL && event->leader == event);
+	bool lacking = is_blind || is_unsupported(number) || (number == EINVAL && event->leader == event);
+	/* No machine lacks these, so the cgroup is at fault. */
+	lacking &= !event->cgroup || (attr->type != PERF_TYPE_SOFTWARE && !event->tracepoint);
 	event->unsupported = lacking && (flags & OPEN_OPTIONAL);
 	return event->unsupported ? NULL : open_refusal(event, target, &failed, number);
 }

@@ -46,7 +46,7 @@ static char *permission_cause(const struct live_event *event, const struct count
 		return paranoia_cause("reading the data of a tracepoint", level, -1);
 	if (failed->tid < 0 && level > 0)
 		return paranoia_cause("measuring whole CPUs", level, 0);
-	if (event->has_privileges && !event->attr.exclude_kernel && level > 1)
+	if (((event->has_privileges && !event->attr.exclude_kernel) || (event->demoted && !number)) && level > 1)
 		return paranoia_cause("measuring the kernel", level, 1);
 	if (level > 2)
 		return paranoia_cause("measuring anything", level, 2);
@@ -83,6 +83,10 @@ static char *attr_cause(const struct live_event *event, const struct target *tar
 	if (attr->branch_sample_type)
 		return xstrdup(
 			"it cannot record these branches: that needs a hardware event, and a CPU with LBR or BRBE");
+	if (number == ENOENT && event->cgroup && !on_core)
+		return xasprintf("the cgroup %s lacks the perf_event controller\n"
+				 "Enabling any controller in the root's cgroup.subtree_control hands it down",
+				 event->cgroup);
 	if (number == ENOENT || number == ENODEV)
 		return xstrdup("this machine does not have it\n'perf list' shows the events that it has");
 	if (number == ENXIO)
@@ -117,6 +121,7 @@ static char *find_cause(const struct live_event *event, const struct target *tar
 			int number)
 {
 	switch (number) {
+	case 0:
 	case EACCES:
 	case EPERM:
 		return permission_cause(event, failed, number);

@@ -38,7 +38,7 @@ struct sheet {
 
 struct line {
 	const struct slot *slot;
-	const char *name, *unit;
+	const char *name, *unit, *cgroup;
 	const char *absence; /* "<not counted>", or NULL */
 	double count, running, percent_running, spread;
 	int decimals;
@@ -80,6 +80,10 @@ static void write_text_line(struct sheet *sheet, const struct line *line)
 	start = out->size;
 	outbuf_text(out, line->name);
 	outbuf_pad(out, start, -32);
+	if (sheet->printer->cgroups) {
+		outbuf_char(out, ' ');
+		outbuf_text(out, line->cgroup);
+	}
 
 	const struct ratio *ratio = &line->ratio;
 	start = out->size;
@@ -119,6 +123,10 @@ static void write_csv_line(struct sheet *sheet, const struct line *line)
 	outbuf_text(out, line->unit);
 	outbuf_string(out, comma);
 	outbuf_text(out, line->name);
+	if (sheet->printer->cgroups) {
+		outbuf_string(out, comma);
+		outbuf_text(out, line->cgroup);
+	}
 	if (sheet->printer->spread)
 		outbuf_printf(out, "%s%.2f%%", comma, line->spread);
 	outbuf_printf(out, "%s%.0f%s%.2f%s", comma, line->running, comma, line->percent_running, comma);
@@ -150,6 +158,8 @@ static void write_json_line(struct sheet *sheet, const struct line *line)
 		outbuf_printf(out, "\"counter-value\" : \"%f\", ", line->count);
 	write_json_text(out, "unit", line->unit);
 	write_json_text(out, "event", line->name);
+	if (sheet->printer->cgroups)
+		write_json_text(out, "cgroup", line->cgroup);
 	if (sheet->printer->spread)
 		outbuf_printf(out, "\"variance\" : %.2f, ", line->spread);
 	outbuf_printf(out, "\"event-runtime\" : %.0f, \"pcnt-running\" : %.2f, ", line->running, line->percent_running);
@@ -169,6 +179,7 @@ static void write_line(struct sheet *sheet, const struct slot *slot, size_t inde
 	struct line line = {
 		.slot = slot,
 		.name = event->name,
+		.cgroup = event->cgroup ?: "",
 		.unit = is_clock(event) ? "msec" : event->tool ? "ns" : event->unit ?: "",
 		.absence = !cell->present ? "<not supported>" : cell->running <= 0 ? "<not counted>" : NULL,
 		.count = cell->values.mean * scale,

@@ -14,6 +14,7 @@ struct stat_printer {
 	bool spread;	  /* there may be several runs */
 	bool run_table, quiet, clear_screen, no_summary_label;
 	bool hide_zeroes;
+	bool cgroups;	    /* have a column */
 	unsigned intervals; /* printed so far */
 };
 

@@ -34,6 +34,11 @@ bool is_clock(const struct live_event *event)
 	       live_event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
 }
 
+static bool same_cgroup(const struct live_event *a, const struct live_event *b)
+{
+	return text_equal(a->cgroup ?: "", b->cgroup ?: "");
+}
+
 /* Only counts from the same PMU and the same privilege levels can be divided. */
 static bool same_scope(const struct event_attr *a, const struct event_attr *b)
 {
@@ -50,16 +55,17 @@ static double find_divisor(const struct tally *tally, const struct slot *slot, c
 	for (size_t i = 0; i < tally->events->count; i++) {
 		const struct live_event *other = tally->events->items[i];
 		if (live_event_is(other, quotient->type, quotient->divisor) && same_scope(&event->attr, &other->attr) &&
-		    (found == 0 || other->leader == event->leader))
+		    same_cgroup(event, other) && (found == 0 || other->leader == event->leader))
 			found = slot->cells[i].values.mean;
 	}
 	return found;
 }
 
-static double cpu_seconds(const struct tally *tally, const struct slot *slot)
+static double cpu_seconds(const struct tally *tally, const struct slot *slot, const struct live_event *event)
 {
 	for (size_t i = 0; i < tally->events->count; i++)
-		if (is_clock(tally->events->items[i]) && slot->cells[i].values.mean > 0)
+		if (is_clock(tally->events->items[i]) && same_cgroup(event, tally->events->items[i]) &&
+		    slot->cells[i].values.mean > 0)
 			return slot->cells[i].values.mean / NSEC_PER_SEC;
 	return 0;
 }
@@ -85,7 +91,7 @@ struct ratio ratio_of(const struct tally *tally, const struct slot *slot, size_t
 	}
 
 	static const char *const rates[] = { "/sec", "K/sec", "M/sec", "G/sec" };
-	double seconds = cpu_seconds(tally, slot);
+	double seconds = cpu_seconds(tally, slot, event);
 	if (seconds <= 0 || event->unit)
 		return (struct ratio){ 0 };
 	double rate = count * event->scale / seconds;
