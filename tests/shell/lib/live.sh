@@ -6,7 +6,7 @@ FAULTS=(-e page-faults:u -c 1)
 
 # build_errands_with FLAGS...: see workloads/errands.c.
 build_errands_with() {
-	workload errands.c -O1 -pthread -no-pie "$@"
+	workload errands.c -D_GNU_SOURCE -O1 -pthread -no-pie "$@"
 	"$PERF" stat -e page-faults:u -o /dev/null true 2>error.txt || skip "$(head -n 1 error.txt)"
 }
 

@@ -8,7 +8,6 @@
  *	thread, child    does the next errand in a new thread or process, and waits for it
  *	serve      does the errands on each line of standard input, in a thread named "server", and answers each line
  */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
