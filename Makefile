@@ -8,6 +8,12 @@
 
 -include config.mk
 
+# Now rather than in a recipe: the rules below ask the compiler questions as they are read.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+$(shell .ci/install-packages build test >&2)
+$(if $(filter 0,$(.SHELLSTATUS)),,$(error the packages could not be installed))
+endif
+
 VERSION := 0.1.0
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
@@ -77,12 +83,7 @@ lint: tidy
 	shellcheck -x -P SCRIPTDIR $(SCRIPTS)
 
 deps:
-	.ci/install-packages build test
-
-# Nothing can be compiled before the packages are there.
-ifneq ($(filter deps,$(MAKECMDGOALS)),)
-$(GENERATED) $(call objects,$(COMMAND_SOURCES) $(LIBRARY_SOURCES) $(UNIT_SOURCES)): | deps
-endif
+	@:
 
 demo: $(PERF)
 	@tests/demo ./$(PERF)
