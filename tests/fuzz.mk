@@ -14,8 +14,8 @@ $(FUZZ_PROGRAMS): $(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(call objects,$(LIBR
 -include $(FUZZERS:%=$(BUILD)/tests/fuzz/%.d)
 
 fuzz: $(FUZZ_PROGRAMS)
-	@FUZZ_SECONDS=$(FUZZ_SECONDS) tests/fuzz/run $^
+	@FUZZ_SECONDS=$(FUZZ_SECONDS) PERF=$(CURDIR)/perf PERF_THREADS=1 tests/fuzz/run $^
 else
-fuzz:
+fuzz: $(PERF)
 	$(MAKE) SANITIZE=fuzz CC='$(CLANG)' fuzz
 endif

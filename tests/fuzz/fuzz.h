@@ -1,7 +1,9 @@
-/* What the libFuzzer targets share. Each is one file, with its first inputs in NAME.seeds. */
+/* What the libFuzzer targets share. Each is one file, with its first inputs from NAME.seeds or NAME.generate. */
 #pragma once
 
-#include "util/base/error.h"
+#include <sys/mman.h>
+
+#include "util/base/file.h"
 #include "util/base/memory.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -10,6 +12,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static inline char *fuzz_text(const uint8_t *data, size_t size)
 {
 	return xstrndup(size ? (const char *)data : "", size);
+}
+
+/* A descriptor of a file that holds the input. */
+static inline int fuzz_file(const uint8_t *data, size_t size)
+{
+	int fd = memfd_create("input", MFD_CLOEXEC);
+	if (fd < 0 || !write_all(fd, data, size))
+		die("cannot store the input");
+	return fd;
 }
 
 #define fuzz_require(condition) ((condition) ? (void)0 : __builtin_trap())
