@@ -11,18 +11,9 @@ enum {
 /* OpenCSD keeps a list of its trees and a registry of decoders, and locks neither. */
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* OpenCSD 1.3 never frees the 32 bytes that wrap a tree's output callback. Only LeakSanitizer calls these. */
-const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void)
-{
-	return "leak:ocsd_dt_set_gen_elem_outfn\n";
-}
-
-const char *__lsan_default_options(void);
-const char *__lsan_default_options(void)
-{
-	return "print_suppressions=0";
-}
+/* LeakSanitizer's, and NULL without it. */
+void __lsan_disable(void) __attribute__((weak));
+void __lsan_enable(void) __attribute__((weak));
 
 static uint32_t read_code(const void *context, const ocsd_vaddr_t address, const ocsd_mem_space_acc_t space,
 			  const uint32_t wanted, uint8_t *bytes)
@@ -103,7 +94,12 @@ struct etm_source *etm_source_new(const struct etm_unit *unit, struct code_reade
 	if (source->tree && !add_unit(source->tree, unit))
 		ocsd_destroy_dcd_tree(take_pointer(source->tree));
 	if (source->tree) {
+		/* OpenCSD 1.3 never frees the 32 bytes that wrap a tree's output callback. */
+		if (__lsan_disable)
+			__lsan_disable();
 		ocsd_dt_set_gen_elem_outfn(source->tree, take_element, source);
+		if (__lsan_enable)
+			__lsan_enable();
 		attach_code(source);
 	}
 	return source;
