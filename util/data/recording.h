@@ -59,7 +59,7 @@ struct recording {
 /* The path "-" is standard input. */
 struct error *recording_open(const char *path, struct recording **recording) MUST_CHECK;
 /* Reads from a descriptor, and takes it over. `name` is for messages. */
-struct error *recording_open_fd(int fd, const char *name, struct recording **recording) MUST_CHECK;
+struct error *recording_open_fd(int fd, const char *name, struct recording **result) MUST_CHECK;
 void recording_close(struct recording *recording);
 DEFINE_AUTO(recording_close, struct recording *)
 

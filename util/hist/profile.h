@@ -65,7 +65,7 @@ struct profile {
 };
 
 /* Runs the pipeline. The session must outlive the profile. */
-struct error *profile_read(struct session *session, const struct profile_options *options, struct profile **profile)
+struct error *profile_read(struct session *session, const struct profile_options *options, struct profile **result)
 	MUST_CHECK;
 void profile_free(struct profile *profile);
 DEFINE_AUTO(profile_free, struct profile *)

@@ -63,7 +63,7 @@ struct session {
 	uint64_t record_counts[RECORD_TYPE_COUNT]; /* by type, with the unknown ones under 0 */
 };
 
-struct error *session_open(const struct session_options *options, struct session **session) MUST_CHECK;
+struct error *session_open(const struct session_options *options, struct session **result) MUST_CHECK;
 void session_close(struct session *session);
 DEFINE_AUTO(session_close, struct session *)
 
