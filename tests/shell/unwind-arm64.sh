@@ -63,4 +63,12 @@ check fp '(recurse ){41}launch main '
 expect_equal "samples on instructions" "$(awk '$2 == ":" { sum += $1 } END { print sum }' annotation)" "$(wc -l <in-leaf)"
 expect_match annotation '↑ (cbz|cbnz|b\.[a-z]+) .*[0-9a-f]+ <(\+0x[0-9a-f]+|grind)>'
 expect_match annotation 'stack_shapes.c:[0-9]+  sink \+= \*byte;'
-[[ $(uname -m) == aarch64 ]] || expect_error "this machine's architecture" "$PERF" script -i dwarf.data --unwind-style libunwind
+
+if [[ ${PERF_MACHINE:-$(uname -m)} == aarch64 ]]; then
+	build -fomit-frame-pointer -mbranch-protection=none -Wl,--eh-frame-hdr
+	run deep
+	list_stacks dwarf.data --symfs . --unwind-style libunwind
+	expect_stacks libunwind grind '(recurse ){41}launch main '
+else
+	expect_error "this machine's architecture" "$PERF" script -i dwarf.data --unwind-style libunwind
+fi
