@@ -79,10 +79,13 @@ static void present_section(struct debug_file *file, size_t index, enum debug_ne
 	if (!contents.size)
 		header.sh_type = SHT_NOBITS;
 	gelf_update_shdr(handle, &header);
-	Elf_Data *data = contents.size ? elf_getdata(handle, NULL) : NULL;
-	if (data) {
-		data->d_buf = (void *)contents.data;
-		data->d_size = contents.size;
+	if (!contents.size)
+		return;
+	/* Older versions of libdw read the first, and newer ones the second. */
+	Elf_Data *cooked = elf_getdata(handle, NULL), *views[] = { cooked, elf_rawdata(handle, NULL) };
+	for (size_t i = 0; i < ARRAY_SIZE(views) && views[i]; i++) {
+		views[i]->d_buf = (void *)contents.data;
+		views[i]->d_size = contents.size;
 	}
 }
 
