@@ -3,6 +3,8 @@
 . "$(dirname "$0")/lib/common.sh"
 . "$SUITE/lib/hwtrace.sh"
 
+needs python3 clang ld.lld llvm-objdump cc qemu-aarch64
+
 same_for_any_width() {
 	local width
 	for width in 1 2 5; do

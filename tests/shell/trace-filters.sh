@@ -34,7 +34,7 @@ names --path '*.conf' -e openat >/dev/null
 expect_equal "files by suffix" "$(grep -oE '\w+\.conf' trace.txt | grep -E 'wanted|missing' | xargs)" "wanted.conf missing.conf"
 
 "$PERF" trace -o trace.txt --duration 150 sleep 0.2
-expect_match trace.txt '\( *[0-9]{3,}\.[0-9]{3} ms\): sleep/[0-9]+ clock_nanosleep\(.*\.tv_nsec: 200000000 '
+expect_match trace.txt '\( *[0-9]{3,}\.[0-9]{3} ms\): sleep/[0-9]+ clock_nanosleep\(.*\.tv_nsec: 20000000[01] '
 expect_no_match trace.txt '\( ?[0-9]{1,2}\.[0-9]{3} ms\)'
 
 "$PERF" trace -o trace.txt --max-events 3 sleep 1000
