@@ -44,18 +44,28 @@ struct error *libunwind_check(const struct arch *arch)
 	return library_open() ? NULL : error_new("cannot load libunwind: %s", dlerror());
 }
 
+/* Makes the file that is mapped at an address the one that is read. NULL if there is none. */
+static const struct mapping *enter_file(struct libunwind *self, uint64_t address)
+{
+	const struct mapping *mapping = space_find(self->space, address);
+	struct elf_image *image = mapping && cfi_arch(mapping->binary) ? binary_image(mapping->binary) : NULL;
+	uint64_t linked;
+	if (!image || !elf_image_offset_to_address(image, address - mapping->bias, &linked))
+		return NULL;
+	self->image = image;
+	self->load_bias = address - linked;
+	return mapping;
+}
+
 static int find_procedure(unw_addr_space_t address_space, unw_word_t address, unw_proc_info_t *procedure,
 			  int wants_rules, void *context)
 {
 	struct libunwind *self = context;
-	const struct mapping *mapping = space_find(self->space, address);
-	struct elf_image *image = mapping && cfi_arch(mapping->binary) ? binary_image(mapping->binary) : NULL;
-	const GElf_Phdr *header = image ? elf_image_segment(image, PT_GNU_EH_FRAME) : NULL;
-	uint64_t linked;
-	if (!header || !elf_image_offset_to_address(image, address - mapping->bias, &linked))
+	const struct mapping *mapping = enter_file(self, address);
+	struct elf_image *image = self->image;
+	const GElf_Phdr *header = mapping ? elf_image_segment(image, PT_GNU_EH_FRAME) : NULL;
+	if (!header)
 		return -UNW_ENOINFO;
-	self->image = image;
-	self->load_bias = address - linked;
 
 	/* Every linker writes .eh_frame_hdr with these encodings, and libunwind searches no other table. */
 	const uint8_t form[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
@@ -156,6 +166,8 @@ uint32_t libunwind_walk(struct libunwind *libunwind, const struct unwind_input *
 	if (arch != arch_host() || libunwind->init_remote(&cursor, libunwind->address_space, libunwind) != 0)
 		return 1;
 
+	/* On arm64 a step first reads the frame's instruction, and skips to the link register if it cannot. */
+	enter_file(libunwind, libunwind->state.registers[arch->unwind.program_counter]);
 	uint32_t count = 1;
 	bool interrupted = false;
 	for (unw_word_t address; count < UNWIND_MOST_FRAMES && libunwind->step(&cursor) > 0 &&
@@ -166,6 +178,7 @@ uint32_t libunwind_walk(struct libunwind *libunwind, const struct unwind_input *
 		const struct cfi_row *row = cfi_find(mapping->binary, address - !interrupted - mapping->bias);
 		bool is_signal = row && row->is_signal;
 		frames[count++] = (struct unwound_frame){ address, !interrupted && !is_signal };
+		enter_file(libunwind, address - !interrupted);
 		interrupted = is_signal;
 	}
 	return count;
