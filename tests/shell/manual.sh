@@ -16,6 +16,7 @@ for command in $("$PERF" --list-cmds); do
 		grep -qsE -- "--(no-|\[no-\])?${option#--}([^a-z0-9-]|$)" "${pages[@]}" || echo "perf-$command.md lacks $option" >>faults
 	done
 	# Each option in the first column of a table is one that the command takes.
+	# shellcheck disable=SC2013 # options are single words
 	for option in $(grep -soE '^\| `-[^|]*' "$page" | grep -oE -- '--[a-z][a-z0-9_-]*' | sort -u); do
 		said=$("$PERF" "$command" "$option" --zzzz-end --zzzz-end 2>&1 || true)
 		[[ $said != *"unknown option $option"* ]] || echo "perf-$command.md has $option, which is unknown" >>faults
