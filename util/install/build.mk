@@ -8,27 +8,25 @@ TOPIC_PAGES := $(filter-out $(COMMAND_PAGES),$(patsubst Documentation/%.md,%,$(w
 MAN_PAGES := $(COMMAND_PAGES:%=man1/%.1) $(TOPIC_PAGES:%=man7/perf-%.7)
 COMPLETIONS := bash:bash-completion/completions/perf zsh:zsh/site-functions/_perf fish:fish/vendor_completions.d/perf.fish
 
-define to_man_page
-	@mkdir -p $(@D)
-	lowdown -s -Tman --out-no-smarty -M title=$(basename $(@F)) -M section=$(subst .,,$(suffix $@)) \
-		-M 'source=perf $(VERSION)' -o $@ $<
+# $(call install_page,PAGE,NAME,SECTION). Straight to its place: `sudo make install` leaves no file of root's in build/.
+define install_page
+	lowdown -s -Tman --out-no-smarty -M title=$(2) -M section=$(3) -M 'source=perf $(VERSION)' \
+		-o '$(ROOT)/share/man/man$(3)/$(2).$(3)' Documentation/$(1).md
+
 endef
-
-build/man/man1/%.1: Documentation/%.md
-	$(to_man_page)
-
-build/man/man7/perf-%.7: Documentation/%.md
-	$(to_man_page)
 
 .PHONY: install uninstall deb
 
-install: $(PERF) $(MAN_PAGES:%=build/man/%)
+install: $(PERF)
 	install -D $(PERF) '$(ROOT)/bin/perf'
 	rm -rf '$(ROOT)/share/perf/tests'
 	install -d '$(ROOT)/share/perf/tests'
 	cp -R tests/shell '$(ROOT)/share/perf/tests'
 	chmod -R a+rX '$(ROOT)/share/perf'
-	for page in $(MAN_PAGES); do install -D -m 644 "build/man/$$page" "$(ROOT)/share/man/$$page" || exit; done
+	umask 022 && mkdir -p '$(ROOT)/share/man/man1' '$(ROOT)/share/man/man7'
+	$(foreach page,$(COMMAND_PAGES),$(call install_page,$(page),$(page),1))
+	$(foreach page,$(TOPIC_PAGES),$(call install_page,$(page),perf-$(page),7))
+	chmod 644 $(MAN_PAGES:%='$(ROOT)/share/man/%')
 	for pair in $(COMPLETIONS); do \
 		install -D -m 644 "util/install/completion/perf.$${pair%:*}" "$(ROOT)/share/$${pair#*:}" || exit; done
 
