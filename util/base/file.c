@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -13,7 +14,8 @@
 #include "util/base/text.h"
 
 enum {
-	LARGEST_FILE_READ = 1 << 30
+	LARGEST_FILE_READ = 1 << 30,
+	MOST_LINKS = 40,
 };
 
 struct error *file_open_regular(const char *path, int *fd, struct stat *status)
@@ -187,14 +189,93 @@ struct error *directory_remove(const char *path)
 	return NULL;
 }
 
+/* Whoever called sudo is no stranger. */
+static bool is_strangers(const struct stat *file)
+{
+	const char *caller = getenv("SUDO_UID");
+	int64_t uid;
+	return file->st_uid != 0 && file->st_uid != geteuid() &&
+	       !(caller && text_to_i64(caller, &uid) && uid == file->st_uid);
+}
+
+/* The length of the path up to the end of its first link, or 0. Links in /proc are the kernel's, and are passed. */
+static size_t find_link(const char *path, struct stat *link)
+{
+	for (size_t end = 0; path[end];) {
+		end += strspn(path + end, "/");
+		end += strcspn(path + end, "/");
+		auto_free char *start = xstrndup(path, end);
+		struct stat proc;
+		if (lstat(start, link))
+			break;
+		if (S_ISLNK(link->st_mode) && (lstat("/proc/self", &proc) || proc.st_dev != link->st_dev))
+			return end;
+	}
+	return 0;
+}
+
+struct error *file_refuse_planted(const char *path)
+{
+	auto_free char *resolved = xstrdup(path);
+	struct stat found;
+	for (size_t end, links = 0; (end = find_link(resolved, &found)); links++) {
+		auto_free char *link = xstrndup(resolved, end);
+		if (is_strangers(&found))
+			return error_new("%s is a link that belongs to another user", link);
+		char target[PATH_MAX];
+		ssize_t length = readlink(link, target, sizeof(target));
+		if (length <= 0 || links == MOST_LINKS)
+			return error_errno(length <= 0 ? errno : ELOOP, "cannot follow %s", link);
+		const char *slash = target[0] == '/' ? NULL : strrchr(link, '/');
+		auto_free char *old = resolved;
+		resolved = xasprintf("%.*s%.*s%s", slash ? (int)(slash + 1 - link) : 0, link, (int)length, target,
+				     old + end);
+	}
+	return file_refuse_planted_fifo(resolved);
+}
+
+struct error *file_refuse_planted_fifo(const char *path)
+{
+	struct stat found;
+	if (lstat(path, &found) == 0 && S_ISFIFO(found.st_mode) && is_strangers(&found))
+		return error_new("%s is a FIFO that belongs to another user", path);
+	return NULL;
+}
+
+/* As in /tmp, where anyone can make a file ahead of us, and then read and change what we put in it. */
+static bool is_in_public_folder(const char *path)
+{
+	auto_free char *folder = xasprintf("%.*s.", (int)(text_basename(path) - path), path);
+	struct stat found;
+	return stat(folder, &found) == 0 && (found.st_mode & S_IWOTH);
+}
+
+/* A FIFO waits for its reader, and Ctrl-C must end that wait even in a command that holds its signals back. */
+static int open_interruptibly(const char *path, int flags, mode_t mode)
+{
+	sigset_t ending, before;
+	sigemptyset(&ending);
+	struct stat found;
+	if (stat(path, &found) == 0 && S_ISFIFO(found.st_mode)) {
+		sigaddset(&ending, SIGINT);
+		sigaddset(&ending, SIGTERM);
+	}
+	pthread_sigmask(SIG_UNBLOCK, &ending, &before);
+	int fd = open(path, flags, mode);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return fd;
+}
+
 static struct error *open_output(const char *path, int flags, mode_t mode, int *fd)
 {
 	flags |= O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
 	struct stat found;
-	bool is_link = lstat(path, &found) == 0 && S_ISLNK(found.st_mode);
-	if (is_link && found.st_uid != 0 && found.st_uid != geteuid())
-		return error_new("will not write %s: it is a link that belongs to another user", path);
-	*fd = open(path, is_link ? flags : flags | O_NOFOLLOW, mode);
+	bool exists = lstat(path, &found) == 0;
+	TRY(error_wrap(file_refuse_planted(path), "will not write %s", path));
+	if (exists && is_strangers(&found) && S_ISREG(found.st_mode) && is_in_public_folder(path))
+		return error_new("will not write %s: it belongs to another user, in a folder that is open to all",
+				 path);
+	*fd = open_interruptibly(path, exists && S_ISLNK(found.st_mode) ? flags : flags | O_NOFOLLOW, mode);
 	return *fd < 0 ? error_errno(errno, "cannot create %s", path) : NULL;
 }
 

@@ -253,6 +253,8 @@ struct error *recording_open_fd(int given_fd, const char *name, struct recording
 struct error *recording_open(const char *path, struct recording **recording)
 {
 	bool standard_input = text_equal(path, "-");
+	if (!standard_input)
+		TRY(file_refuse_planted_fifo(path));
 	int fd = standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (fd < 0 && errno == ENOENT && text_equal(path, "perf.data"))
 		return error_new("there is no perf.data here: run 'perf record' first, or name a recording with -i");

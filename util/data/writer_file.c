@@ -8,10 +8,8 @@
 #include "util/base/text.h"
 
 /* Makes the path name the file behind a link, so that the link stays one. */
-static struct error *resolve_link(struct output_file *file, const struct stat *link)
+static struct error *resolve_link(struct output_file *file)
 {
-	if (link->st_uid != 0 && link->st_uid != geteuid())
-		return error_new("will not write %s: it is a link that belongs to another user", file->path);
 	struct stat found;
 	if (stat(file->path, &found) == 0 && !S_ISREG(found.st_mode))
 		return NULL;
@@ -33,9 +31,11 @@ static struct error *resolve_links(struct output_file *file)
 	struct stat found;
 	for (int i = 0; i < MOST_LINKS; i++) {
 		const char *before = file->path;
-		if (lstat(file->path, &found) || !S_ISLNK(found.st_mode))
+		bool is_link = lstat(file->path, &found) == 0 && S_ISLNK(found.st_mode);
+		TRY(error_wrap(file_refuse_planted(file->path), "will not write %s", file->path));
+		if (!is_link)
 			return NULL;
-		TRY(resolve_link(file, &found));
+		TRY(resolve_link(file));
 		if (file->path == before)
 			return NULL;
 	}

@@ -103,6 +103,7 @@ struct build_id cache_key_of(const struct binary_identity *identity)
 static struct error *open_root(const char *root, int *fd)
 {
 	struct stat status;
+	TRY(error_wrap(file_refuse_planted(root), "will not write in %s", root));
 	if (lstat(root, &status))
 		TRY(directory_create(root, 0700));
 	else if (status.st_uid != 0 && status.st_uid != geteuid())

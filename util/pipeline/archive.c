@@ -133,6 +133,7 @@ static struct error *check_output(const char *input, const char *output)
 	struct stat read, written;
 	if (stat(input, &read) || !(S_ISREG(read.st_mode) || S_ISDIR(read.st_mode)))
 		return error_new("cannot archive a pipe: save it to a file first");
+	TRY(error_wrap(file_refuse_planted(output), "will not write %s", output));
 	if (lstat(output, &written))
 		return NULL;
 	if (read.st_dev == written.st_dev && read.st_ino == written.st_ino)
