@@ -1,16 +1,21 @@
 /* The /tmp/perf-PID.map files of JITs. */
 #include "tests/fuzz/fuzz.h"
-#include "util/elf/symbols.h"
+#include "util/elf/jit_symbols.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	CLEANUP(symbol_table_deinit) struct symbol_table table = { 0 };
-	symbol_table_read_jit_map(&table, (struct span){ data, size });
-	vector_for_each(symbol, &table.symbols) {
-		const struct symbol *found = symbol_table_find(&table, symbol->start);
+	auto_close int fd = fuzz_file(data, size);
+	auto_free char *path = xasprintf("/proc/self/fd/%d", fd);
+	CLEANUP(jit_symbols_deinit) struct jit_symbols map = { 0 };
+	fuzz_require(!jit_symbols_read(&map, path, false));
+	for (size_t i = 0; i < map.symbols.count; i++) {
+		const struct symbol *symbol = map.symbols.items[i], *found = jit_symbols_find(&map, symbol->start);
 		fuzz_require(!found || symbol->start - found->start < found->size);
 		/* The last line about an address names it. */
-		fuzz_require(symbol->start + symbol->size <= symbol->start || (found && found >= symbol));
+		size_t later = i;
+		while (later < map.symbols.count && map.symbols.items[later] != found)
+			later++;
+		fuzz_require(symbol->start + symbol->size <= symbol->start || later < map.symbols.count);
 	}
 	return 0;
 }
