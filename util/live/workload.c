@@ -16,6 +16,8 @@ static _Noreturn void run_child(int gate, char *const *argv, bool output_to_stde
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	prctl(PR_SET_NAME, "perf-exec");
+	/* What workload_end() would do, should we be killed before we can call it. */
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	if (output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	char go;
@@ -46,7 +48,9 @@ struct error *workload_prepare(struct workload *workload, char *const *argv, boo
 	workload->pid = pid;
 	workload->gate_fd = take_fd(&ours);
 	workload->exit_fd = (int)syscall(SYS_pidfd_open, pid, 0);
-	return workload->exit_fd < 0 ? error_errno(errno, "cannot watch %s (that needs Linux 5.3)", argv[0]) : NULL;
+	if (workload->exit_fd >= 0)
+		return NULL;
+	return error_errno(errno, "cannot watch %s%s", argv[0], errno == ENOSYS ? " (that needs Linux 5.3)" : "");
 }
 
 struct error *workload_start(struct workload *workload)
