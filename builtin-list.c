@@ -208,8 +208,9 @@ static struct error *list_tracepoints(struct listing *listing)
 	struct error *error = tracefs_list("*:*", &names);
 	if (error && listing->asked)
 		return error;
+	error = error_wrap(error, "Tracepoints are left out");
 	if (error && !listing->names_only)
-		log_note("Tracepoints are left out: %s", error->message);
+		log_note("%s", error->message);
 	error_free(error);
 	vector_for_each(name, &names) {
 		struct entry entry = { *name, "Tracepoint event", .pmu = "tracepoint" };

@@ -66,8 +66,8 @@ static struct error *add_probes(struct request *request)
 			show_event(event, event->description, &added);
 		outbuf_printf(&names, "%s%s:%s", names.size ? "," : "", event->group, event->name);
 	}
-	log_note("%s new event%s:\n%s", request->dry_run ? "Would add" : "Added", places > 1 ? "s" : "",
-		 outbuf_cstring(&added));
+	log_note("%s new event%s:", request->dry_run ? "Would add" : "Added", places > 1 ? "s" : "");
+	log_note("%s", outbuf_cstring(&added));
 	if (!request->dry_run)
 		log_note("To record:\n\n\tperf record -e %s -aR sleep 1\n", outbuf_cstring(&names));
 	return NULL;

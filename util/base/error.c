@@ -1,11 +1,13 @@
 #include "util/base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "util/base/file.h"
 #include "util/base/memory.h"
 #include "util/base/outbuf.h"
+#include "util/base/text.h"
 
 /* There is one stderr, so there is one log. */
 static struct {
@@ -15,15 +17,41 @@ static struct {
 	struct outbuf pending;
 } log_state = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
-/* The text of a variadic function's format and arguments, which the caller frees. */
+/* Formats a message, in which only the format's own newlines start a line. The caller frees it. */
+PRINTF_LIKE(1, 0) static char *format_message(const char *format, va_list arguments)
+{
+	int number = errno;
+	CLEANUP(outbuf_deinit) struct outbuf text = { 0 }, flat = { 0 }, message = { 0 };
+	outbuf_vprintf(&text, format, arguments);
+	if (!strcmp(format, "%s") || !strchr(outbuf_cstring(&text), '\n'))
+		return outbuf_take(&text);
+
+	/* With the format's newlines blanked, those that remain came from the arguments. */
+	auto_free char *flat_format = xstrdup(format);
+	for (char *next = flat_format; (next = strchr(next, '\n'));)
+		*next = ' ';
+	errno = number;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+	outbuf_vprintf(&flat, flat_format, arguments);
+#pragma GCC diagnostic pop
+	for (size_t i = 0; i < MIN(text.size, flat.size); i++) {
+		if (flat.data[i] == '\n')
+			outbuf_string(&message, "\\x0a");
+		else
+			outbuf_char(&message, text.data[i]);
+	}
+	return outbuf_take(&message);
+}
+
+/* The same, of a variadic function's format and arguments. */
 #define FORMATTED(format)                                                                                              \
 	({                                                                                                             \
-		struct outbuf text_ = { 0 };                                                                           \
 		va_list arguments_;                                                                                    \
 		va_start(arguments_, format);                                                                          \
-		outbuf_vprintf(&text_, format, arguments_);                                                            \
+		char *text_ = format_message(format, arguments_);                                                      \
 		va_end(arguments_);                                                                                    \
-		outbuf_take(&text_);                                                                                   \
+		text_;                                                                                                 \
 	})
 
 struct error *error_new(const char *format, ...)
@@ -47,7 +75,8 @@ struct error *error_wrap(struct error *error, const char *format, ...)
 		return NULL;
 	auto_free char *context = FORMATTED(format);
 	auto_free char *cause = error->message;
-	error->message = xasprintf("%s: %s", context, cause);
+	auto_free char *line = text_printable(context);
+	error->message = xasprintf("%s: %s", line, cause);
 	return error;
 }
 

@@ -1,7 +1,8 @@
 /*
  * A function that can fail returns `struct error *`: NULL on success, or an object that the caller owns and must
  * return, report or free. A message names the file and the cause, starts in lower case and has no final full stop;
- * further lines may give the fix.
+ * further lines may give the fix. Only the format's newlines start them: one in an argument shows as \x0a, so that no
+ * name can forge a line. The format "%s" alone passes a finished message as it is. The log functions do the same.
  */
 #pragma once
 
@@ -33,7 +34,7 @@ int error_report(struct error *error);
 
 /*
  * Lines for stderr, from any thread. Each adds its newline, and shows control bytes other than newlines and tabs
- * as escapes. Pass names from traced programs through text_printable() to keep them on their line.
+ * as escapes.
  */
 enum log_level {
 	LOG_QUIET = -1, /* -q: errors only */

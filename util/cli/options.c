@@ -251,7 +251,9 @@ void options_parse(const struct command_line *line, int *argc, char **argv)
 void options_fail(const struct command_line *line, struct error *mistake)
 {
 	const char *space = *line->name ? " " : "";
-	error_report(error_new("%s\nRun 'perf%s%s -h' for the options.", mistake->message, space, line->name));
+	char *message = xasprintf("%s\nRun 'perf%s%s -h' for the options.", mistake->message, space, line->name);
+	error_report(error_new("%s", message));
+	free(message);
 	error_free(mistake);
 	_exit(EXIT_USAGE);
 }

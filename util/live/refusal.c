@@ -154,7 +154,7 @@ struct error *open_refusal(const struct live_event *event, const struct target *
 			   int number)
 {
 	auto_free char *cause = find_cause(event, target, failed, number);
-	struct error *error = error_new("cannot open %s: %s", event->name, cause ?: strerror(number));
+	struct error *error = error_wrap(error_new("%s", cause ?: strerror(number)), "cannot open %s", event->name);
 	error->number = number;
 	return error;
 }

@@ -334,7 +334,8 @@ static void note_missing(struct definition *definition, const struct site *site,
 	}
 	auto_free char *text = xasprintf("%s: leaving out '%s' where it is %s", definition->spec->point.text,
 					 field->name, field->missing);
-	warn_once(definition, text, text);
+	auto_free char *line = text_printable(text);
+	warn_once(definition, line, line);
 }
 
 static struct error *add_site(struct definition *definition, struct site *site)
