@@ -20,6 +20,7 @@ expect_error "takes no command" "$PERF" trace -i ours.data true
 
 needs_upstream
 "$UPSTREAM" trace record -q -o theirs.data ./trace-tasks flood 100 2>/dev/null || skip "upstream has no trace command"
+"$UPSTREAM" trace -i theirs.data >/dev/null 2>&1 || skip "this upstream cannot read its own recording"
 calls_read_by() {
 	"$1" trace -i "$2" -e fsync 2>&1 | grep -oE 'trace-tasks/[0-9]+ fsync.*' | sed 's/(fd: [-0-9]*) *//'
 }
