@@ -66,7 +66,7 @@ uint32_t sites_count(const struct sites *sites)
 
 struct site *sites_at(const struct sites *sites, uint32_t id)
 {
-	return &sites->chunks[id / CHUNK_SITES][id % CHUNK_SITES];
+	return atomic_load(&sites->chunks[id / CHUNK_SITES]) + id % CHUNK_SITES;
 }
 
 static uint32_t claim_id(struct sites *sites)
