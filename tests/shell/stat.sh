@@ -65,6 +65,22 @@ await "an interval" grep -qs faults counts.csv
 stop_server
 wait "$counter"
 
+# The process may outlive every thread that it had at first.
+rm counts.csv
+./errands relay <requests >answers &
+server_pid=$!
+exec 8>requests 9<answers
+"${stat[@]}" -p "$server_pid" -I 10 --summary &
+counter=$!
+await "an interval" grep -qs faults counts.csv
+echo >&8
+await "the first thread to end" grep -q '^State:.Z' "/proc/$server_pid/status"
+sleep 0.2
+./ask touch 500
+stop_server
+wait "$counter"
+expect_between "a later thread" "$(awk -F , '/summary/ { print $2 }' counts.csv)" 500 700
+
 expect_status 3 "${stat[@]}" sh -c 'exit 3'
 expect_status 143 "${stat[@]}" sh -c 'kill $$'
 expect_error 'cannot run ./absent' "${stat[@]}" ./absent

@@ -55,6 +55,9 @@ bool target_is_alive(const struct target *target)
 		const char *state = status_field(status, "State");
 		if (thread->tid < 0 || (state && *state != 'Z' && *state != 'X'))
 			return true;
+		/* A process's first thread stays, and counts itself, until the last has ended. */
+		if (target->whole_processes && proc_status_number(thread->pid, "Threads") > 1)
+			return true;
 	}
 	return false;
 }

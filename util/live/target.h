@@ -41,7 +41,7 @@ struct error *target_init(struct target *target, const struct target_options *op
 void target_deinit(struct target *target);
 /* Adds the threads that whole processes have started since they were listed, and says whether there were any. */
 bool target_add_new_threads(struct target *target);
-/* Whether any of the threads still runs. */
+/* Whether any of the threads still runs, or for whole processes any that they have started since. */
 bool target_is_alive(const struct target *target);
 
 /* Appends the numbers in /proc (pid 0), or a process's threads, in rising order. */

@@ -7,6 +7,7 @@
  *	burn MS    uses that much CPU time, in burn()
  *	thread, child    does the next errand in a new thread or process, and waits for it
  *	serve      does the errands on each line of standard input, in a thread named "server", and answers each line
+ *	relay      waits for a line, then starts that thread and ends the first one
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -14,6 +15,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -107,6 +109,11 @@ static void *serve(void *unused)
 
 int main(int argc, char **argv)
 {
+	pthread_t successor;
+	if (argc == 2 && !strcmp(argv[1], "relay") && getchar() == '\n') {
+		pthread_create(&successor, NULL, serve, NULL);
+		syscall(SYS_exit, 0);
+	}
 	if (argc == 2 && !strcmp(argv[1], "serve"))
 		in_thread(serve, NULL);
 	else
