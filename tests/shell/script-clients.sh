@@ -47,6 +47,28 @@ wait $!
 expect_match stacks.txt "$frame"
 expect_same nested "$(echo "$HOME/.debug$(pwd -P)"/nested/*/elf)"
 
+# Both attach to running programs: cargo flamegraph with -p A,B and hotspot with --pid.
+mkfifo go-1 go-2
+for attach in '-F 997 --call-graph dwarf,64000 -g -p' '--call-graph dwarf --sample-cpu --pid'; do
+	pids=()
+	for gate in go-1 go-2; do
+		sh -c 'read -r _ <"$0"; exec ./nested 1 80' "$gate" &
+		pids+=($!)
+	done
+	# shellcheck disable=SC2086 # several words
+	"$PERF" record $attach "${pids[0]},${pids[1]}" -o attached.data -D -1 --control fifo:control,ack 2>record.err &
+	echo enable >&3
+	read -r -t 60 -u 4 _ || fail "no answer to enable: $(cat record.err)"
+	echo >go-1
+	echo >go-2
+	wait $!
+	wait "${pids[@]}"
+	for pid in "${pids[@]}"; do
+		"$PERF" script --force -i attached.data --pid "$pid" >stacks.txt
+		expect_match stacks.txt "$frame"
+	done
+done
+
 # llvm-profgen
 "$PERF" script --show-mmap-events -F comm,pid -i perf.data >maps.txt
 expect_match maps.txt 'PERF_RECORD_MMAP2 [0-9]+/[0-9]+: \[0x[0-9a-f]+\(0x[0-9a-f]+\) @ (0x[0-9a-f]+|0) .*\]: r-xp /.*/nested$'
