@@ -32,13 +32,6 @@ struct inputs {
 	struct hist *hists[MOST_RECORDINGS];
 };
 
-static struct error *option_percent(void *target, const char *value, bool negated)
-{
-	auto_free char *number = xstrndup(value, strcspn(value, "%"));
-	bool valid = text_to_double(number, target) && *(double *)target >= 0 && strlen(number) + 1 >= strlen(value);
-	return valid ? NULL : error_new("'%s' is not a percentage", value);
-}
-
 static struct error *check_settings(const struct settings *settings)
 {
 	size_t count = settings->paths.count;
@@ -73,7 +66,7 @@ static void parse_arguments(struct settings *settings, int argc, char **argv)
 		OPT_BOOL('b', "baseline-only", &settings->diff.only_shared, "leave out the rows that are new or gone"),
 		OPT_CALLBACK(0, "percentage", view_option_percentage, &settings->view.hist.relative,
 			     "relative|absolute", "whether shares are of the filtered samples or of all"),
-		OPT_CALLBACK(0, "fail-above", option_percent, &settings->limit, "PERCENT",
+		OPT_CALLBACK(0, "fail-above", view_option_percent, &settings->limit, "PERCENT",
 			     "exit with 2 if anything grew by more than this, and by more than noise",
 			     .given = &settings->has_limit),
 		OPT_HEADING("Output"),
@@ -81,7 +74,7 @@ static void parse_arguments(struct settings *settings, int argc, char **argv)
 		OPT_BOOL('F', "formula", &settings->text.formulas, "add how each change was computed"),
 		OPT_BOOL(0, "marks", &settings->text.marks,
 			 "put * after changes that are more than noise (the default)"),
-		OPT_CALLBACK(0, "percent-limit", option_percent, &settings->text.least_percent, "PERCENT",
+		OPT_CALLBACK(0, "percent-limit", view_option_percent, &settings->text.least_percent, "PERCENT",
 			     "hide the rows that are below this in every recording"),
 		OPT_STRING('t', "field-separator", &settings->text.separator, "TEXT", "put TEXT between columns"),
 		OPT_CALLBACK(0, "stdio-color", option_color_mode, &settings->color, "always|never|auto",

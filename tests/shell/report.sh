@@ -36,6 +36,7 @@ expect_report -g none -F sample,srcline --no-children --percent-limit 10 <<END
 690 call-tree.c:$(line_of count)
 130 call-tree.c:$(line_of 130)
 END
+expect_report -g none -s sym --no-children --percent-limit 50% <<<'69.00% [.] hash'
 expect_report -g none -s srcfile --no-children <<<'100.00% call-tree.c'
 
 expect_report -G --no-children -s comm -g graph,10,count <<'END'

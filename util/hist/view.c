@@ -12,11 +12,18 @@ struct error *view_option_percentage(void *target, const char *value, bool negat
 							       : error_new("'%s' is not relative or absolute", value);
 }
 
+struct error *view_option_percent(void *target, const char *value, bool negated)
+{
+	auto_free char *number = xstrndup(value, strcspn(value, "%"));
+	bool valid = text_to_double(number, target) && *(double *)target >= 0 && strlen(number) + 1 >= strlen(value);
+	return valid ? NULL : error_new("'%s' is not a percentage", value);
+}
+
 struct error *view_option_percent_limit(void *target, const char *value, bool negated)
 {
 	struct view *view = target;
 	double limit;
-	if (!text_to_double(value, &limit) || !(limit >= 0 && limit <= 100))
+	if (error_discard(view_option_percent(&limit, value, negated)) || limit > 100)
 		return error_new("'%s' is not a percentage from 0 to 100", value);
 	view->filter.least_percent = view->graph.threshold = limit;
 	view->graph.threshold_given = true;

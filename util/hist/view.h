@@ -30,6 +30,8 @@ struct view_option_table view_option_table(struct view *view);
 /* Option callbacks that read the values of --percent-limit and of report's -g into a view. */
 struct error *view_option_percent_limit(void *target, const char *value, bool negated);
 struct error *view_option_graph(void *target, const char *value, bool negated);
+/* Reads "5" or "5%" into a double. */
+struct error *view_option_percent(void *target, const char *value, bool negated);
 /* Reads --percentage into a bool that says "relative". */
 struct error *view_option_percentage(void *target, const char *value, bool negated);
 
