@@ -14,8 +14,8 @@ static struct error *run_archive(const struct session_options *options, const ch
 	TRY(archive_write(session, path, dwarf ? SLIM_NO_VARIABLES : SLIM_NO_DWARF, &count));
 	struct stat status = { 0 };
 	stat(path, &status);
-	log_note("Wrote %s (%.2f MB, %zu %s). Read it anywhere with: perf report -i %s", path,
-		 (double)status.st_size / 1e6, count, count == 1 ? "binary" : "binaries", text_basename(path));
+	log_note("Wrote %s (%.2f MB, %zu %s). 'perf report -i' reads it anywhere.", path, (double)status.st_size / 1e6,
+		 count, count == 1 ? "binary" : "binaries");
 	return NULL;
 }
 
