@@ -52,6 +52,19 @@ static ocsd_datapath_resp_t take_element(const void *context, const ocsd_trc_ind
 	return OCSD_RESP_CONT;
 }
 
+/*
+ * Before 1.4, OpenCSD reads freed memory when it takes back a mispredicted atom. From a unit that does not speculate
+ * (IDR8 is 0) such a packet can only be damage. This sees each one before the decoder does.
+ */
+static void refuse_misprediction(const void *context, const ocsd_datapath_op_t operation, const ocsd_trc_index_t index,
+				 const void *seen, const uint32_t size, const uint8_t *bytes)
+{
+	ocsd_etmv4_i_pkt *packet = (void *)seen;
+	if (operation == OCSD_OP_DATA && packet->type >= ETM4_PKT_I_CANCEL_F1_MISPRED &&
+	    packet->type <= ETM4_PKT_I_CANCEL_F3)
+		packet->type = ETM4_PKT_I_BAD_SEQUENCE;
+}
+
 static bool add_unit(dcd_tree_handle_t tree, const struct etm_unit *unit)
 {
 	/* A tree of one source needs no id, but the library wants a valid one. */
@@ -80,9 +93,15 @@ static bool add_unit(dcd_tree_handle_t tree, const struct etm_unit *unit)
 		[ETM_ETE] = { OCSD_BUILTIN_DCD_ETE, &ete },
 	};
 	unsigned char channel;
-	return ocsd_dt_create_decoder(tree, protocols[unit->protocol].name,
-				      OCSD_CREATE_FLG_FULL_DECODER | OCSD_OPFLG_PKTPROC_UNSYNC_ON_BAD_PKTS,
-				      protocols[unit->protocol].config, &channel) == OCSD_OK;
+	if (ocsd_dt_create_decoder(tree, protocols[unit->protocol].name,
+				   OCSD_CREATE_FLG_FULL_DECODER | OCSD_OPFLG_PKTPROC_UNSYNC_ON_BAD_PKTS,
+				   protocols[unit->protocol].config, &channel) != OCSD_OK)
+		return false;
+	/* That version's C interface cannot watch ETE packets. */
+	if (unit->protocol != ETM_V4 || unit->idr8 || ocsd_get_version() >= 0x10400)
+		return true;
+	return ocsd_dt_attach_packet_callback(tree, channel, OCSD_C_API_CB_PKT_MON, refuse_misprediction, NULL) ==
+	       OCSD_OK;
 }
 
 struct etm_source *etm_source_new(const struct etm_unit *unit, struct code_reader *code, int32_t cpu)
