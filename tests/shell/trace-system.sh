@@ -24,5 +24,9 @@ for route in --bpf --no-bpf; do
 	"$PERF" trace $route -C 0 -e getppid,fsync -s -o summary.txt taskset -c 1 ./trace-tasks flood 100
 	expect_equal "calls on CPU 1 with $route -C 0" "$(summary_calls summary.txt fsync)" 0
 done
+
+# With both of these, the BPF program needs the most stack.
+"$PERF" trace -S --string-limit 8 -e write -o trace.txt echo hello >/dev/null
+expect_match trace.txt 'buf: "hello'
 touch stop left-out/stop
 wait

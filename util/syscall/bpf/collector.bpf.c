@@ -61,7 +61,11 @@ __noinline int visible_id(uint64_t task_address)
 	uint32_t level = BPF_CORE_READ(pid, level);
 	struct upid *upid = __builtin_preserve_access_index(&pid->numbers[0]);
 
-	for (uint32_t i = 0; i <= level && i <= MAX_PID_NS_LEVEL; i++) {
+	for (uint32_t i = 0; i <= MAX_PID_NS_LEVEL; i++) {
+		/* Or clang joins both limits in one countdown, whose end the verifier of Linux 6.1 cannot see. */
+		barrier_var(level);
+		if (i > level)
+			break;
 		if (BPF_CORE_READ(upid, ns, ns.inum) == config.pid_namespace)
 			return BPF_CORE_READ(upid, nr);
 		upid = (void *)upid + bpf_core_type_size(struct upid);
@@ -268,8 +272,11 @@ int on_enter(const uint64_t *context)
 	return 0;
 }
 
-/* Only the thread itself writes its tallies, so they need no atomics. */
-static __always_inline int tally(const struct thread *thread, long result, uint64_t duration)
+/*
+ * Only the thread itself writes its tallies, so they need no atomics. Inlined, its locals would take the deepest chain
+ * of calls past the 512 bytes of stack that Linux 6.1 allows.
+ */
+static __noinline int tally(const struct thread *thread, long result, uint64_t duration)
 {
 	struct wire_tally_key key = {
 		.tid = thread->tid,
