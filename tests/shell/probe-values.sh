@@ -15,6 +15,8 @@ for build in 'gcc -O2' 'gcc -O0 -gdwarf-4 -no-pie' 'clang -O2' 'clang -O0'; do
 		'parts=take_order order->paid order->aisle order->corners[1].y first=order->label[0]' \
 		'globals=take_order orders_taken prices[1] prices shop_name' \
 		'result=take_order%return value=$retval:s32' \
+		'untyped=take_order%return value=$retval' \
+		'grid=take_order shelves' \
 		'text=label_of%return label=$retval:string' \
 		'stacked=move_to last to.x' \
 		'words=main argv:string[2]' \
@@ -28,6 +30,8 @@ for build in 'gcc -O2' 'gcc -O0 -gdwarf-4 -no-pie' 'clang -O2' 'clang -O0'; do
 	expect_hits parts "$(thrice 'paid=1 aisle=21 y=-4 first=112')"
 	expect_match hits.txt 'globals: .* orders_taken=42 prices=-22 prices_1=\{11,-22,33,44\} shop_name="corner"$'
 	expect_hits result 'value=-5|value=-6|value=-7'
+	expect_hits untyped 'value=-5|value=-6|value=-7'
+	expect_hits grid "$(thrice 'shelves={1,-2,3,4,5,-6}')"
 	expect_hits text "$(thrice 'label="pear"')|label=\"corner\""
 	expect_hits stacked 'last=71 x=1'
 	expect_hits clone 'amount=0|amount=1|amount=2'

@@ -9,6 +9,8 @@
 
 #define mistake(...) probe_error(EINVAL, __VA_ARGS__)
 
+#define MAX_DIMENSIONS 8
+
 static const char too_deep[] = "behind too many pointers";
 
 /* --- The kernel's syntax --- */
@@ -286,14 +288,18 @@ static void read_as_declared(struct object *object, struct field *field)
 		object_follow(object);
 		element = type_facts(type->target);
 	}
-	const char *element_type = element.kind == TYPE_STRUCT || element.kind == TYPE_ARRAY
-					   ? NULL
-					   : integer_type(element.is_signed, element.size);
+	/* An array of arrays is read as one row. */
+	struct type_facts cell = element;
+	for (unsigned i = 0; i < MAX_DIMENSIONS && cell.kind == TYPE_ARRAY; i++)
+		cell = type_facts(cell.target);
+	const char *cell_type =
+		cell.kind == TYPE_STRUCT || cell.kind == TYPE_ARRAY ? NULL : integer_type(cell.is_signed, cell.size);
+	uint64_t cells = element.kind == TYPE_ARRAY && cell_type ? type->size / cell.size : type->length;
 	uint64_t word = MIN(type->size & -type->size, 8);
 	if (type->kind == TYPE_ARRAY && element.size == 1 && text_equal(element.name ?: "", "char"))
 		read_memory(object, "string", 0, field);
-	else if (type->kind == TYPE_ARRAY && element_type && type->length)
-		read_memory(object, element_type, MIN(type->length, PROBE_MAX_ARRAY_LENGTH), field);
+	else if (type->kind == TYPE_ARRAY && cell_type && cells)
+		read_memory(object, cell_type, MIN(cells, PROBE_MAX_ARRAY_LENGTH), field);
 	else if (type->size && type->size != word && !object->bit_size)
 		read_memory(object, integer_type(false, word), MIN(type->size / word, PROBE_MAX_ARRAY_LENGTH), field);
 	else
@@ -398,11 +404,20 @@ static void fetch_raw(struct target *target, const struct probe_argument *argume
 		argument->array_length ? arena_printf(&target->arena, "%s[%u]", type, argument->array_length) : type;
 }
 
+/* Of an integer result, only as much of the register counts as the type is wide. NULL for any other. */
+static const char *result_type(const struct scope *scope)
+{
+	struct type_facts result = type_facts(scope->result);
+	return result.kind == TYPE_INTEGER ? integer_type(result.is_signed, result.size) : NULL;
+}
+
 struct error *fetch_argument(struct scope *scope, const struct probe_argument *typed, struct field *field)
 {
 	struct probe_argument argument = *typed;
 	argument.is_user &= scope->target->kind != TARGET_USER;
 	*field = (struct field){ argument.name };
+	if (argument.kind == ARGUMENT_RETURN_VALUE && !argument.step_count && !argument.type)
+		argument.type = result_type(scope);
 	if (argument.kind == ARGUMENT_RAW || (argument.kind == ARGUMENT_RETURN_VALUE && !argument.step_count)) {
 		fetch_raw(scope->target, &argument, field);
 		return NULL;

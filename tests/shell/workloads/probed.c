@@ -28,6 +28,7 @@ struct order {
 volatile long sink;
 int orders_taken = 40;
 short prices[4] = { 11, -22, 33, 44 };
+int shelves[2][3] = { { 1, -2, 3 }, { 4, 5, -6 } };
 char shop_name[] = "corner";
 
 NOINLINE int take_order(struct order *order, int count, char grade)
@@ -106,7 +107,7 @@ int main(int argc, char **argv)
 	sink = (unsigned char)argv[0][0];
 	strcpy(label, "pear");
 	/* A probe cannot read a page that has not been touched yet. */
-	sink = *(volatile short *)prices + *(volatile char *)shop_name;
+	sink = *(volatile short *)prices + *(volatile char *)shop_name + *(volatile int *)shelves;
 	for (int i = 0; i < 2 + argc; i++) {
 		sink = take_order(&first, 5 + i, (char)('A' + argc));
 		sink = (unsigned char)*label_of(&first);
