@@ -65,3 +65,4 @@ expect_refusal 129 'only one of' -x probed -F -L take_order
 rm probed.debug
 expect_equal "an entry" "$(place take_order | wc -l)" 1
 expect_refusal 195 'no debug data' -x probed -D 'take_order count'
+expect_refusal 254 '^It has no debug data' -x probed -D nothing_like_any_name

@@ -313,7 +313,10 @@ static struct error *unknown_function(struct target *target, const struct query 
 		return probe_error(ENODEV, "'%s' is always inlined, and --no-inlines leaves nothing", query->typed);
 	near_names_append(&near, &advice);
 	if (!target->debug.file && !advice.size)
-		outbuf_string(&advice, "\nIt has no debug data, without which inlined functions cannot be found.");
+		return probe_error(
+			ENOENT,
+			"%s has no function '%s'\nIt has no debug data, without which inlined functions cannot be found.",
+			target->name, query->typed);
 	return probe_error(target->debug.file ? ENODEV : ENOENT, "%s has no function '%s'%s", target->name,
 			   query->typed, outbuf_cstring(&advice));
 }
