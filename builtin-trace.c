@@ -94,6 +94,8 @@ static struct error *check_replay(struct trace_options *options)
 	if (options->command || options->probes.count || options->call_graph || options->string_limit)
 		return error_new(
 			"-i reads a recording, so it takes no command, --probe, --call-graph or --string-limit");
+	if (options->target.user || options->target.no_inherit)
+		return error_new("-u and --no-inherit choose what is captured, so they do not go with -i");
 	vector_for_each(event, &options->events)
 		if (event->filter)
 			return error_new("--filter is applied by the kernel, so it does not go with -i");

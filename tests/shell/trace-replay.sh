@@ -17,6 +17,8 @@ expect_equal "count through a pipe" "$(summary_calls trace.txt getppid)" 30
 "$PERF" record -q -e cpu-clock -o samples.data true
 expect_error "samples.data has no system calls.*perf trace record" "$PERF" trace -i samples.data
 expect_error "takes no command" "$PERF" trace -i ours.data true
+expect_error "do not go with -i" "$PERF" trace -i ours.data -u root
+expect_error "do not go with -i" "$PERF" trace -i ours.data --no-inherit
 
 needs_upstream
 "$UPSTREAM" trace record -q -o theirs.data ./trace-tasks flood 100 2>/dev/null || skip "upstream has no trace command"
