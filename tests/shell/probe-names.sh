@@ -28,6 +28,22 @@ for compiler in g++ 'clang++ -gsplit-dwarf' 'g++ -flto -fno-ipa-sra -fno-ipa-cp'
 	expect_equal "hits" "$(grep -c :every: hits.txt) $(grep -c :inlined: hits.txt) $(grep -c :templates: hits.txt)" '3 1 2'
 done
 
+cat >tagged.cc <<'END'
+#define TAGGED __attribute__((abi_tag("cxx11")))
+struct Till {
+	TAGGED int receipt(int copies) { return copies; }
+	TAGGED int operator+(int cents) { return cents; }
+	double rate() { return 0.5; }
+};
+int main() { Till till; return till.receipt(1) + (till + 2) + till.rate(); }
+END
+g++ -g tagged.cc -o tagged
+for name in Till::receipt 'Till::receipt(int)' Till::operator+; do
+	"$PERF" probe -x tagged -D "it=$name" >defined
+	expect_equal "places of $name, whose symbol has an ABI tag" "$(wc -l <defined)" 1
+done
+expect_refusal 234 'in a register that probes cannot read' -x tagged -D "Till::rate%return \$retval"
+
 expect_refusal 237 "did you mean .*'store::Till::ring'" -x names -D Till::rnig
 "$PERF" probe -x names -F 'phone*' >functions
 expect_equal "functions" "$(<functions)" 'phone::ring(int)'

@@ -404,11 +404,15 @@ static void fetch_raw(struct target *target, const struct probe_argument *argume
 		argument->array_length ? arena_printf(&target->arena, "%s[%u]", type, argument->array_length) : type;
 }
 
-/* Of an integer result, only as much of the register counts as the type is wide. NULL for any other. */
-static const char *result_type(const struct scope *scope)
+/* The kernel's $retval is the integer register, of which only as much counts as the result is wide. */
+static struct error *type_result(const struct scope *scope, struct probe_argument *argument)
 {
 	struct type_facts result = type_facts(scope->result);
-	return result.kind == TYPE_INTEGER ? integer_type(result.is_signed, result.size) : NULL;
+	if (result.kind == TYPE_FLOAT)
+		return mistake("%s returns its result in a register that probes cannot read", scope->site->function);
+	if (result.kind == TYPE_INTEGER && !argument->type)
+		argument->type = integer_type(result.is_signed, result.size);
+	return NULL;
 }
 
 struct error *fetch_argument(struct scope *scope, const struct probe_argument *typed, struct field *field)
@@ -416,8 +420,8 @@ struct error *fetch_argument(struct scope *scope, const struct probe_argument *t
 	struct probe_argument argument = *typed;
 	argument.is_user &= scope->target->kind != TARGET_USER;
 	*field = (struct field){ argument.name };
-	if (argument.kind == ARGUMENT_RETURN_VALUE && !argument.step_count && !argument.type)
-		argument.type = result_type(scope);
+	if (argument.kind == ARGUMENT_RETURN_VALUE && !argument.step_count)
+		TRY(type_result(scope, &argument));
 	if (argument.kind == ARGUMENT_RAW || (argument.kind == ARGUMENT_RETURN_VALUE && !argument.step_count)) {
 		fetch_raw(scope->target, &argument, field);
 		return NULL;

@@ -20,7 +20,7 @@ static bool starts_operator(const char *name, const char *at)
 	return after && *after && strchr("+-*/%<>=!&|^~,([ ", *after) && (at == name || at[-1] == ':');
 }
 
-/* Leaves out white space, and the arguments of templates and the parameters unless they are wanted. */
+/* Leaves out white space and ABI tags, and the arguments of templates and the parameters unless they are wanted. */
 static char *simplified(const char *name, bool with_templates, bool with_parameters)
 {
 	struct outbuf text = { 0 };
@@ -29,9 +29,13 @@ static char *simplified(const char *name, bool with_templates, bool with_paramet
 		const char *anonymous = text_after(at, "(anonymous namespace)::");
 		if (anonymous) {
 			at = anonymous - 1;
+		} else if (text_after(at, "[abi:") && strchr(at, ']')) {
+			at = strchr(at, ']');
 		} else if (!angles && starts_operator(name, at)) {
 			const char *symbols = at + strlen("operator");
 			size_t length = text_after(symbols, "()") ? 2 : strspn(symbols, "+-*/%<>=!&|^~,[]");
+			if (length && text_after(symbols + length - 1, "[abi:"))
+				length--;
 			outbuf_bytes(&text, at, symbols + length - at);
 			at = symbols + length - 1;
 		} else if (*at == '(' && !angles && !with_parameters) {
