@@ -259,6 +259,7 @@ static struct error *take_other_record(struct sequencer *sequencer, const struct
 	sequencer->session->record_counts[record_type_name(record->type) ? record->type : 0]++;
 	uint64_t moment =
 		take_in(sequencer, record, sequencer->sink->record || record->type == RECORD_CALLCHAIN_DEFERRED);
+	sequencer->unflushed_bytes += record_payload_size(record);
 	/* The files of a directory overlap in time, so their rounds promise nothing. */
 	if (record->type == RECORD_FINISHED_ROUND && sequencer->recording->files.count <= 1)
 		end_round(sequencer);
