@@ -44,7 +44,7 @@ static int run_command(int argc, char **argv)
 {
 	struct suggestion suggestion = { .typed = argv[0] };
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (commands[i].run && text_equal(commands[i].name, argv[0]))
+		if (text_equal(commands[i].name, argv[0]))
 			return commands[i].run(argc, argv);
 		suggestion_consider(&suggestion, commands[i].name);
 	}

@@ -44,14 +44,6 @@ const char *arch_register_name(const struct arch *arch, unsigned number)
 	return arch && number < arch->register_count ? arch->registers[number].name : NULL;
 }
 
-int arch_register_by_name(const struct arch *arch, const char *name)
-{
-	for (unsigned i = 0; arch && i < arch->register_count; i++)
-		if (arch->registers[i].name && strcasecmp(arch->registers[i].name, name) == 0)
-			return (int)i;
-	return NO_REGISTER;
-}
-
 int arch_register_by_dwarf(const struct arch *arch, int dwarf)
 {
 	for (unsigned i = 0; arch && dwarf != NO_REGISTER && i < arch->register_count; i++)

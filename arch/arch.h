@@ -63,8 +63,6 @@ const struct arch *arch_by_elf_machine(unsigned machine);
 
 /* The name of a sample number, or NULL. */
 const char *arch_register_name(const struct arch *arch, unsigned number);
-/* The sample number of a name in either case, or NO_REGISTER. */
-int arch_register_by_name(const struct arch *arch, const char *name);
 /* The sample number of a DWARF number, or NO_REGISTER. */
 int arch_register_by_dwarf(const struct arch *arch, int dwarf);
 /* What a probe's definition calls a DWARF number, or NULL. */
