@@ -15,6 +15,9 @@ struct call {
 	uint32_t depth;	 /* 1 for a call made by the function itself */
 	const char *name;
 	const struct source_chain *without_lines;
+	const char *file; /* where it is made, once `placed` */
+	uint32_t line;
+	bool placed;
 };
 
 struct function {
@@ -204,9 +207,14 @@ static struct source_chain *chain_with_lines(struct source *source, struct unit 
 		frame->line = row->line;
 	}
 	for (struct call *call = innermost; call; call = caller_of(function, call)) {
+		if (!call->placed) {
+			call->file = line_table_path(&unit->lines, number_of(&call->die, DW_AT_call_file, UINT64_MAX));
+			call->line = number_of(&call->die, DW_AT_call_line, 0);
+			call->placed = true;
+		}
 		frame++;
-		frame->file = line_table_path(&unit->lines, number_of(&call->die, DW_AT_call_file, UINT64_MAX));
-		frame->line = number_of(&call->die, DW_AT_call_line, 0);
+		frame->file = call->file;
+		frame->line = call->line;
 	}
 	return chain;
 }

@@ -189,8 +189,8 @@ bool disassembler_decode(struct disassembler *disassembler, struct span code, ui
 		return true;
 	}
 	instruction->size = decoded->size;
-	snprintf(instruction->mnemonic, sizeof(instruction->mnemonic), "%s", decoded->mnemonic);
-	snprintf(instruction->operands, sizeof(instruction->operands), "%s", decoded->op_str);
+	memccpy(instruction->mnemonic, decoded->mnemonic, '\0', sizeof(instruction->mnemonic) - 1);
+	memccpy(instruction->operands, decoded->op_str, '\0', sizeof(instruction->operands) - 1);
 	if (is_x86(arch))
 		describe_x86(disassembler->handle, decoded, instruction);
 	else if (arch->id == ARCH_ARM64)
