@@ -1,4 +1,6 @@
+/* perf annotate: the instructions of sampled functions. */
 #include "builtin.h"
+#include "util/base/parallel.h"
 #include "util/cli/terminal.h"
 #include "util/hist/functions.h"
 #include "util/ui/annotate_stdio.h"
@@ -47,8 +49,8 @@ static void parse_arguments(struct annotate_command *command, int argc, char **a
 	const struct option_spec options[] = {
 		OPT_HEADING("Functions"),
 		OPT_STRING('s', "symbol", &command->symbol, "NAME", "only this function, not each one with samples"),
-		OPT_DOUBLE(0, "percent-limit", &command->percent_limit, "PERCENT",
-			   "leave out functions with a smaller share"),
+		OPT_CALLBACK(0, "percent-limit", view_option_percent, &command->percent_limit, "PERCENT",
+			     "leave out functions with a smaller share"),
 		OPT_BOOL(0, "skip-missing", &command->skip_missing,
 			 "pass over functions whose code is not at hand, silently"),
 		OPT_HEADING("Output"),
@@ -141,47 +143,90 @@ static struct error *explain_no_match(const struct annotate_command *command, co
 			 path, command->symbol);
 }
 
-static struct error *print_function(struct annotate_command *command, const struct profile *profile,
-				    const struct sampled_function *function)
+/* The text of one function, or why there is none. */
+struct page {
+	const struct sampled_function *function;
+	struct outbuf text;
+	struct error *error;
+	bool done;
+};
+
+/* Pages are made on all threads, and printed in order. */
+struct press {
+	struct annotate_command *command;
+	const struct profile *profile;
+	struct annotate_view *views; /* by thread */
+	VECTOR(struct page) pages;
+	pthread_mutex_t lock;
+	size_t printed;
+};
+
+static void make_page(void *context, size_t index, unsigned thread)
 {
+	struct press *press = context;
+	struct page *page = &press->pages.items[index];
+	const struct event *event = page->function->event;
 	AUTO(annotation_free) struct annotation *annotation = NULL;
-	TRY(error_wrap(annotator_run(&command->annotator, function, &annotation), "cannot annotate %s",
-		       binary_symbol_name(function->binary, function->symbol)));
-	if (command->global_percent)
-		command->view.whole = event_total(profile, function->event);
-	CLEANUP(outbuf_deinit) struct outbuf out = { 0 };
-	annotate_write(&command->view, annotation, function->event->name, &out);
-	outbuf_print(&out);
+	page->error = annotator_run(&press->command->annotator, page->function, &annotation);
+	if (press->command->global_percent)
+		press->views[thread].whole = event_total(press->profile, event);
+	if (!page->error)
+		annotate_write(&press->views[thread], annotation, event->name, &page->text);
+
+	LOCK_SCOPE(&press->lock);
+	page->done = true;
+	for (; press->printed < press->pages.count && press->pages.items[press->printed].done; press->printed++) {
+		outbuf_print(&press->pages.items[press->printed].text);
+		outbuf_deinit(&press->pages.items[press->printed].text);
+	}
+}
+
+/* Each cause is told once. It is an error only if no function could be shown. */
+static struct error *report_failures(const struct press *press)
+{
+	CLEANUP(interner_deinit) struct interner causes = { 0 };
+	struct error *last = NULL;
+	bool shown = false;
+	vector_for_each(page, &press->pages) {
+		shown |= !page->error;
+		size_t known = causes.keys.count;
+		if (!page->error || press->command->skip_missing ||
+		    interner_add(&causes, page->error->message, strlen(page->error->message)) < known) {
+			error_free(page->error);
+			continue;
+		}
+		if (last)
+			log_warning("%s", last->message);
+		error_free(last);
+		last = error_wrap(page->error, "cannot annotate %s",
+				  binary_symbol_name(page->function->binary, page->function->symbol));
+	}
+	if (!shown || !last)
+		return last;
+	log_warning("%s", last->message);
+	error_free(last);
 	return NULL;
 }
 
-/* Fails only if no function could be shown. Otherwise each binary that is not at hand gets one warning. */
 static struct error *print_functions(struct annotate_command *command, const struct profile *profile,
 				     const sampled_function_vector *functions)
 {
-	CLEANUP(intmap_deinit) struct intmap failed_binaries = { 0 };
-	auto_vector VECTOR(struct error *) failures = { 0 };
-	size_t shown = 0;
-	vector_for_each(function, functions) {
-		if (!is_wanted(command, profile, function) ||
-		    intmap_find(&failed_binaries, (uintptr_t)function->binary))
-			continue;
-		struct error *error = print_function(command, profile, function);
-		shown += !error;
-		if (error && !binary_image(function->binary))
-			intmap_put(&failed_binaries, (uintptr_t)function->binary);
-		if (error)
-			vector_push(&failures, error);
-	}
-	if (!shown && !failures.count)
+	struct press press = { command, profile, .lock = PTHREAD_MUTEX_INITIALIZER };
+	vector_for_each(function, functions)
+		if (is_wanted(command, profile, function))
+			vector_push(&press.pages, (struct page){ function });
+	if (!press.pages.count)
 		return explain_no_match(command, profile->session, functions);
-	struct error *result = shown || command->skip_missing ? NULL : vector_pop(&failures);
-	for (size_t i = 0; i < failures.count; i++) {
-		if (!command->skip_missing)
-			log_warning("%s", failures.items[i]->message);
-		error_free(failures.items[i]);
-	}
-	return result;
+	unsigned threads = parallel_width();
+	auto_free struct annotate_view *views = press.views = xcalloc(threads, sizeof(*views));
+	for (unsigned i = 0; i < threads; i++)
+		views[i] = command->view;
+	parallel_for(press.pages.count, make_page, &press);
+	for (unsigned i = 0; i < threads; i++)
+		annotate_view_deinit(&views[i]);
+	struct error *error = report_failures(&press);
+	vector_deinit(&press.pages);
+	return error;
 }
 
 static struct error *show(struct annotate_command *command, const struct view *rows, const struct profile *profile)
@@ -234,7 +279,5 @@ int cmd_annotate(int argc, char **argv)
 {
 	struct annotate_command command = { .session = SESSION_DEFAULTS };
 	parse_arguments(&command, argc, argv);
-	struct error *error = run(&command);
-	annotate_view_deinit(&command.view);
-	return error_report(error);
+	return error_report(run(&command));
 }

@@ -56,8 +56,12 @@ expect_no_match bare '%r[a-z]x'
 expect_match bare ' :  [0-9a-f]+: ([0-9a-f]{2} ){2}'
 "$PERF" annotate -l -P checksum >lines
 expect_match lines "^ +[0-9.]+  /.*/source/deep/sum.c:[0-9]+  "
-"$PERF" annotate -q --percent-limit 50 >hottest
+"$PERF" annotate -q --percent-limit 50% >hottest
 expect_equal "functions above the limit" "$(grep -c Disassembly hottest)" 1
+
+PERF_THREADS=1 "$PERF" annotate -q >alone
+PERF_THREADS=5 "$PERF" annotate -q >shared
+expect_same shared alone
 
 # Source that has moved or changed, and text in it that must not reach the terminal.
 mv source/deep moved

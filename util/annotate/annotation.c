@@ -1,10 +1,9 @@
 #include "util/annotate/annotation.h"
 
-#include <inttypes.h>
-
-#include "util/base/memory.h"
+#include "util/base/outbuf.h"
 #include "util/base/sort.h"
 #include "util/base/text.h"
+#include "util/dwarf/file.h"
 #include "util/dwarf/source.h"
 #include "util/elf/image.h"
 
@@ -17,30 +16,33 @@ enum {
 struct builder {
 	struct annotation *annotation;
 	const struct annotation_options *options;
-	struct elf_image *image; /* or NULL */
+	struct elf_image *image;
+	struct outbuf operands;
 	struct interner instances;
 	VECTOR(struct sort_item) jumps; /* the target's offset, and the index of the jump */
 };
 
-static const char *function_name(const struct annotation *annotation, const struct symbol *symbol)
+/* Appends "4f10 <name+0x10>". Within the function, its name goes without saying. */
+static void write_place(struct builder *builder, uint64_t address, const struct symbol *symbol, uint64_t offset)
 {
-	return binary_symbol_name(annotation->binary, symbol);
-}
-
-/* " <name+0x10>" for a place in the binary, or "". Within the function, its name goes without saying. */
-static const char *place_name(struct annotation *annotation, const struct symbol *symbol, uint64_t offset)
-{
+	const struct annotation *annotation = builder->annotation;
+	struct outbuf *out = &builder->operands;
+	outbuf_hex(out, address, 0);
 	if (!symbol)
-		return "";
-	if (offset == symbol->start)
-		return arena_printf(&annotation->arena, " <%s>", function_name(annotation, symbol));
-	return arena_printf(&annotation->arena, " <%s+%#" PRIx64 ">",
-			    symbol == annotation->symbol ? "" : function_name(annotation, symbol),
-			    offset - symbol->start);
+		return;
+	outbuf_string(out, " <");
+	if (symbol != annotation->symbol || offset == symbol->start)
+		outbuf_string(out, binary_symbol_name(annotation->binary, symbol));
+	if (offset != symbol->start) {
+		outbuf_string(out, "+0x");
+		outbuf_hex(out, offset - symbol->start, 0);
+	}
+	outbuf_char(out, '>');
 }
 
-static const char *name_target(struct builder *builder, const struct instruction *decoded,
-			       struct annotated_instruction *instruction)
+/* The target takes the place of the last operand. */
+static void name_target(struct builder *builder, const struct instruction *decoded,
+			struct annotated_instruction *instruction)
 {
 	struct annotation *annotation = builder->annotation;
 	uint64_t offset = instruction->offset + (decoded->target - instruction->address);
@@ -51,21 +53,20 @@ static const char *name_target(struct builder *builder, const struct instruction
 	else
 		instruction->callee = symbol;
 	const char *last_space = strrchr(decoded->operands, ' ');
-	int kept = last_space ? (int)(last_space + 1 - decoded->operands) : 0;
-	return arena_printf(&annotation->arena, "%.*s%" PRIx64 "%s", kept, decoded->operands, decoded->target,
-			    place_name(annotation, symbol, offset));
+	builder->operands.size = last_space ? last_space + 1 - decoded->operands : 0;
+	write_place(builder, decoded->target, symbol, offset);
 }
 
-static const char *name_reference(struct builder *builder, const struct instruction *decoded,
-				  const struct annotated_instruction *instruction)
+static void name_reference(struct builder *builder, const struct instruction *decoded,
+			   const struct annotated_instruction *instruction)
 {
 	struct annotation *annotation = builder->annotation;
 	uint64_t offset = instruction->offset + (decoded->reference - instruction->address);
-	bool by_file_offset = builder->image && annotation->binary->identity.kind == BINARY_FILE;
+	bool by_file_offset = annotation->binary->identity.kind == BINARY_FILE;
 	bool placed = !by_file_offset || elf_image_address_to_offset(builder->image, decoded->reference, &offset);
-	const struct symbol *symbol = placed ? binary_find_symbol(annotation->binary, offset) : NULL;
-	return arena_printf(&annotation->arena, "%s  # %" PRIx64 "%s", decoded->operands, decoded->reference,
-			    place_name(annotation, symbol, offset));
+	outbuf_string(&builder->operands, "  # ");
+	write_place(builder, decoded->reference, placed ? binary_find_symbol(annotation->binary, offset) : NULL,
+		    offset);
 }
 
 static void attribute(struct builder *builder, struct annotated_instruction *instruction)
@@ -93,9 +94,8 @@ static void attribute(struct builder *builder, struct annotated_instruction *ins
 static void disassemble(struct builder *builder, struct disassembler *disassembler, struct span code)
 {
 	struct annotation *annotation = builder->annotation;
-	uint64_t start = annotation->symbol->start, address;
-	if (!binary_link_address(annotation->binary, start, &address))
-		address = start;
+	uint64_t start = annotation->symbol->start, address = start;
+	binary_link_address(annotation->binary, start, &address);
 	struct instruction decoded;
 	for (size_t at = 0;
 	     disassembler_decode(disassembler, (struct span){ code.data + at, code.size - at }, address + at, &decoded);
@@ -105,18 +105,27 @@ static void disassemble(struct builder *builder, struct disassembler *disassembl
 			.address = address + at,
 			.bytes = { code.data + at, decoded.size },
 			.mnemonic = arena_strdup(&annotation->arena, decoded.mnemonic),
-			.flow = decoded.flow,
 			.jump = NO_ID,
 		};
+		builder->operands.size = 0;
+		outbuf_string(&builder->operands, decoded.operands);
 		if (decoded.has_target)
-			instruction.operands = name_target(builder, &decoded, &instruction);
+			name_target(builder, &decoded, &instruction);
 		else if (decoded.has_reference)
-			instruction.operands = name_reference(builder, &decoded, &instruction);
-		else
-			instruction.operands = arena_strdup(&annotation->arena, decoded.operands);
-		attribute(builder, &instruction);
+			name_reference(builder, &decoded, &instruction);
+		instruction.operands = arena_strdup(&annotation->arena, outbuf_cstring(&builder->operands));
 		vector_push(&annotation->instructions, instruction);
 	}
+}
+
+/* The index of the instruction that holds the offset, or NO_ID. */
+static uint32_t instruction_at(const struct annotation *annotation, uint64_t offset)
+{
+	const struct annotated_instruction *instructions = annotation->instructions.items;
+	size_t before = count_at_most(instructions, annotation->instructions.count, offset, offset);
+	if (!before || offset - instructions[before - 1].offset >= instructions[before - 1].bytes.size)
+		return NO_ID;
+	return before - 1;
 }
 
 static void draw_arrow(struct annotated_instruction *instructions, uint32_t top, uint32_t bottom)
@@ -140,7 +149,7 @@ static void connect_jumps(struct builder *builder)
 {
 	struct annotated_instruction *instructions = builder->annotation->instructions.items;
 	vector_for_each(jump, &builder->jumps) {
-		uint32_t from = jump->number, to = annotation_find(builder->annotation, jump->key);
+		uint32_t from = jump->number, to = instruction_at(builder->annotation, jump->key);
 		jump->key = 0;
 		if (to == NO_ID)
 			continue;
@@ -199,6 +208,14 @@ static struct error *no_code(struct binary *binary)
 	return error_new("the code of %s is not at hand%s%s", binary->short_name, problem ? ": " : "", problem ?: "");
 }
 
+void annotation_prepare(struct binary *binary)
+{
+	struct elf_image *image = binary_debug_image(binary);
+	if (image)
+		debug_file_inflate(image, DEBUG_FUNCTIONS, true);
+	source_prepare(binary);
+}
+
 struct error *annotation_new(struct binary *binary, const struct symbol *symbol,
 			     const struct annotation_options *options, struct annotation **annotation)
 {
@@ -209,20 +226,23 @@ struct error *annotation_new(struct binary *binary, const struct symbol *symbol,
 		return no_code(binary);
 	if (code.size > LARGEST_FUNCTION)
 		return error_new("it is larger than %d MiB", LARGEST_FUNCTION >> 20);
-	AUTO(disassembler_free)
-	struct disassembler *disassembler =
-		disassembler_new(image ? arch_by_elf_machine(image->machine) : arch_host(), options->syntax);
+	const struct arch *arch = arch_by_elf_machine(image->machine);
+	AUTO(disassembler_free) struct disassembler *disassembler = disassembler_new(arch, options->syntax);
 	if (!disassembler)
 		return error_new("%s is neither x86 nor arm64 code", binary->short_name);
 
 	struct annotation *made = *annotation = xnew(struct annotation);
 	*made = (struct annotation){ .binary = binary, .symbol = symbol };
-	vector_push(&made->instances, (struct inline_instance){ .function = function_name(made, symbol) });
+	vector_push(&made->instances, (struct inline_instance){ .function = binary_symbol_name(binary, symbol) });
 	struct builder builder = { made, options, image };
 	disassemble(&builder, disassembler, code);
 	connect_jumps(&builder);
+	/* Debug data comes last, since another thread may still be preparing it. */
+	vector_for_each(instruction, &made->instructions)
+		attribute(&builder, instruction);
 	lay_out_rows(made, !options->no_source);
 	interner_deinit(&builder.instances);
+	outbuf_deinit(&builder.operands);
 	vector_deinit(&builder.jumps);
 	return NULL;
 }
@@ -239,17 +259,9 @@ void annotation_free(struct annotation *annotation)
 	free(annotation);
 }
 
-uint32_t annotation_find(const struct annotation *annotation, uint64_t offset)
-{
-	const struct annotated_instruction *instructions = annotation->instructions.items;
-	size_t before = count_at_most(instructions, annotation->instructions.count, offset, offset);
-	return before && offset - instructions[before - 1].offset < instructions[before - 1].bytes.size ? before - 1
-													: NO_ID;
-}
-
 void annotation_add(struct annotation *annotation, uint64_t offset, struct annotation_count count)
 {
-	uint32_t index = annotation_find(annotation, offset);
+	uint32_t index = instruction_at(annotation, offset);
 	if (index != NO_ID)
 		annotation_count_add(&annotation->instructions.items[index].count, count);
 	annotation_count_add(&annotation->total, count);

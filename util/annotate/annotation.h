@@ -2,8 +2,8 @@
  * One function, instruction by instruction: what each is, which line and inlined call it came from, and how much time
  * fell on it. This is the model that the text and terminal views draw; it prints nothing. Names are not escaped.
  *
- *	annotation_new(), annotation_add() for each sampled offset, annotation_summarize(), then draw `summary` and
- *`rows`.
+ * Call annotation_new(), annotation_add() for each sampled offset and annotation_summarize(). Then draw `summary` and
+ * `rows`.
  */
 #pragma once
 
@@ -47,9 +47,8 @@ struct annotated_instruction {
 	uint64_t address; /* as objdump shows it */
 	struct span bytes;
 	const char *mnemonic, *operands; /* a target is followed by its name: "4f10 <malloc@plt>" */
-	enum instruction_flow flow;
-	uint32_t jump;		     /* the index of the instruction that it jumps to, or NO_ID */
-	const struct symbol *callee; /* the other function that it calls or jumps to, or NULL */
+	uint32_t jump;			 /* the index of the instruction that it jumps to, or NO_ID */
+	const struct symbol *callee;	 /* the other function that it calls or jumps to, or NULL */
 	bool is_jump_target;
 	uint8_t arrows[ARROW_LANES]; /* enum arrow_cell, for short jumps; lane 0 is next to the instruction */
 	const char *file;	     /* or NULL */
@@ -94,14 +93,14 @@ struct annotation_options {
 	bool no_source;	 /* no ROW_SOURCE */
 };
 
+/* Opens the debug data, which one thread can do while another disassembles. Optional. */
+void annotation_prepare(struct binary *binary);
 /* Fails if the code is not at hand or cannot be disassembled. */
 struct error *annotation_new(struct binary *binary, const struct symbol *symbol,
 			     const struct annotation_options *options, struct annotation **annotation) MUST_CHECK;
 void annotation_free(struct annotation *annotation);
 DEFINE_AUTO(annotation_free, struct annotation *)
 
-/* The index of the instruction that holds the offset, or NO_ID. */
-uint32_t annotation_find(const struct annotation *annotation, uint64_t offset);
 void annotation_add(struct annotation *annotation, uint64_t offset, struct annotation_count count);
 /* Builds `summary` from the counts so far. */
 void annotation_summarize(struct annotation *annotation);

@@ -5,10 +5,12 @@
 static int compare_functions(const void *left, const void *right)
 {
 	const struct sampled_function *a = left, *b = right;
-	return COMPARE(a->event->index, b->event->index)			 ?:
-	       COMPARE(b->count.period, a->count.period)			 ?:
-	       strcmp(a->binary->identity.path, b->binary->identity.path) ?:
-									  COMPARE(a->symbol->start, b->symbol->start);
+	if (a->event != b->event)
+		return COMPARE(a->event->index, b->event->index);
+	if (a->count.period != b->count.period)
+		return COMPARE(b->count.period, a->count.period);
+	return strcmp(a->binary->identity.path, b->binary->identity.path)
+		       ?: COMPARE(a->symbol->start, b->symbol->start);
 }
 
 void profile_functions(const struct profile *profile, sampled_function_vector *functions)
@@ -44,12 +46,19 @@ bool function_is_named(struct binary *binary, const struct symbol *symbol, const
 	return text_equal(name, symbol->raw_name) || text_equal(name, binary_symbol_name(binary, symbol));
 }
 
-static void *annotate_early(void *argument)
+static void run_early_step(void *context, size_t step, unsigned thread)
 {
-	struct annotator *annotator = argument;
+	struct annotator *annotator = context;
 	struct site *site = annotator->site;
-	/* A failure comes again when the annotation is asked for. */
-	error_discard(annotation_new(site->binary, site_symbol(site), &annotator->options, &annotator->early));
+	if (step == 0)
+		annotation_prepare(site->binary);
+	else /* A failure comes again when the annotation is asked for. */
+		error_discard(annotation_new(site->binary, site_symbol(site), &annotator->options, &annotator->early));
+}
+
+static void *annotate_early(void *annotator)
+{
+	parallel_for(2, run_early_step, annotator);
 	return NULL;
 }
 
@@ -67,20 +76,21 @@ void annotator_preview(void *context, struct site *site)
 	}
 }
 
-static void wait_for_early(struct annotator *annotator)
+/* NULL unless the early annotation is of this symbol, or of any if that is NULL. */
+static struct annotation *take_early(struct annotator *annotator, const struct symbol *symbol)
 {
-	if (annotator->started && !annotator->joined)
-		pthread_join(annotator->thread, NULL);
-	annotator->joined = true;
+	if (!annotator->started || (symbol && symbol != site_symbol(annotator->site)) ||
+	    atomic_exchange(&annotator->taken, true))
+		return NULL;
+	pthread_join(annotator->thread, NULL);
+	return annotator->early;
 }
 
 struct error *annotator_run(struct annotator *annotator, const struct sampled_function *function,
 			    struct annotation **annotation)
 {
-	wait_for_early(annotator);
-	if (annotator->early && annotator->early->symbol == function->symbol)
-		*annotation = take_pointer(annotator->early);
-	else
+	*annotation = take_early(annotator, function->symbol);
+	if (!*annotation)
 		TRY(annotation_new(function->binary, function->symbol, &annotator->options, annotation));
 	vector_for_each(address, &function->addresses)
 		annotation_add(*annotation, address->offset, address->count);
@@ -90,6 +100,5 @@ struct error *annotator_run(struct annotator *annotator, const struct sampled_fu
 
 void annotator_deinit(struct annotator *annotator)
 {
-	wait_for_early(annotator);
-	annotation_free(take_pointer(annotator->early));
+	annotation_free(take_early(annotator, NULL));
 }

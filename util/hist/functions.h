@@ -32,8 +32,7 @@ struct annotator {
 	struct annotation_options options;
 	const char *expected; /* or NULL */
 
-	atomic_bool started;
-	bool joined;
+	atomic_bool started, taken;
 	pthread_t thread;
 	struct site *site;
 	struct annotation *early;
@@ -41,7 +40,7 @@ struct annotator {
 
 /* For profile_options.preview, with the annotator as its context. */
 void annotator_preview(void *context, struct site *site);
-/* The function's annotation, counted and summarized. */
+/* The function's annotation, counted and summarized. From any thread, once the recording is read. */
 struct error *annotator_run(struct annotator *annotator, const struct sampled_function *function,
 			    struct annotation **annotation) MUST_CHECK;
 /* Before the session is closed. */
