@@ -23,6 +23,7 @@ for path in public/link our-link public/folder/file public/folder/new public/fif
 	expect_error 'belongs to another user' "$PERF" stat -e page-faults:u -o $path true
 	expect_error 'belongs to another user' "$PERF" export --format folded -o $path
 	expect_error 'belongs to another user' "$PERF" archive -o $path
+	expect_error 'belongs to another user' "$PERF" trace -o $path true
 done
 expect_error 'belongs to another user' "$PERF" export --format folded -o public/file
 [[ ! -s public/file ]] || fail "the other user got the output"
@@ -42,3 +43,10 @@ SUDO_UID=65534 "$PERF" export --format folded -o public/folder/callers
 expect_same private/ours private/callers
 "$PERF" export --format folded -o /proc/self/fd/1 | cat >piped
 expect_same private/ours piped
+
+# The folder that was checked gets the recording, whatever bears its name by the time that the file does.
+mkdir public/checked
+"$PERF" stat record -e page-faults:u --pre 'mv public/checked moved && mv public/folder public/checked' \
+	-o public/checked/file true 2>/dev/null
+expect_equal "the private file" "$(<private/file)" precious
+expect_equal "the checked folder" "$(ls -A moved)" file

@@ -11,11 +11,11 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "util/base/place.h"
 #include "util/base/text.h"
 
 enum {
 	LARGEST_FILE_READ = 1 << 30,
-	MOST_LINKS = 40,
 };
 
 struct error *file_open_regular(const char *path, int *fd, struct stat *status)
@@ -189,51 +189,6 @@ struct error *directory_remove(const char *path)
 	return NULL;
 }
 
-/* Whoever called sudo is no stranger. */
-static bool is_strangers(const struct stat *file)
-{
-	const char *caller = getenv("SUDO_UID");
-	int64_t uid;
-	return file->st_uid != 0 && file->st_uid != geteuid() &&
-	       !(caller && text_to_i64(caller, &uid) && uid == file->st_uid);
-}
-
-/* The length of the path up to the end of its first link, or 0. Links in /proc are the kernel's, and are passed. */
-static size_t find_link(const char *path, struct stat *link)
-{
-	for (size_t end = 0; path[end];) {
-		end += strspn(path + end, "/");
-		end += strcspn(path + end, "/");
-		auto_free char *start = xstrndup(path, end);
-		struct stat proc;
-		if (lstat(start, link))
-			break;
-		if (S_ISLNK(link->st_mode) && (lstat("/proc/self", &proc) || proc.st_dev != link->st_dev))
-			return end;
-	}
-	return 0;
-}
-
-struct error *file_refuse_planted(const char *path)
-{
-	auto_free char *resolved = xstrdup(path);
-	struct stat found;
-	for (size_t end, links = 0; (end = find_link(resolved, &found)); links++) {
-		auto_free char *link = xstrndup(resolved, end);
-		if (is_strangers(&found))
-			return error_new("%s is a link that belongs to another user", link);
-		char target[PATH_MAX];
-		ssize_t length = readlink(link, target, sizeof(target));
-		if (length <= 0 || links == MOST_LINKS)
-			return error_errno(length <= 0 ? errno : ELOOP, "cannot follow %s", link);
-		const char *slash = target[0] == '/' ? NULL : strrchr(link, '/');
-		auto_free char *old = resolved;
-		resolved = xasprintf("%.*s%.*s%s", slash ? (int)(slash + 1 - link) : 0, link, (int)length, target,
-				     old + end);
-	}
-	return file_refuse_planted_fifo(resolved);
-}
-
 struct error *file_refuse_planted_fifo(const char *path)
 {
 	struct stat found;
@@ -242,51 +197,28 @@ struct error *file_refuse_planted_fifo(const char *path)
 	return NULL;
 }
 
-/* As in /tmp, where anyone can make a file ahead of us, and then read and change what we put in it. */
-static bool is_in_public_folder(const char *path)
+static struct error *open_output(const char *path, bool append, mode_t mode, int *fd)
 {
-	auto_free char *folder = xasprintf("%.*s.", (int)(text_basename(path) - path), path);
-	struct stat found;
-	return stat(folder, &found) == 0 && (found.st_mode & S_IWOTH);
-}
-
-/* A FIFO waits for its reader, and Ctrl-C must end that wait even in a command that holds its signals back. */
-static int open_interruptibly(const char *path, int flags, mode_t mode)
-{
-	sigset_t ending, before;
-	sigemptyset(&ending);
-	struct stat found;
-	if (stat(path, &found) == 0 && S_ISFIFO(found.st_mode)) {
-		sigaddset(&ending, SIGINT);
-		sigaddset(&ending, SIGTERM);
-	}
-	pthread_sigmask(SIG_UNBLOCK, &ending, &before);
-	int fd = open(path, flags, mode);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return fd;
-}
-
-static struct error *open_output(const char *path, int flags, mode_t mode, int *fd)
-{
-	flags |= O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
-	struct stat found;
-	bool exists = lstat(path, &found) == 0;
-	TRY(error_wrap(file_refuse_planted(path), "will not write %s", path));
-	if (exists && is_strangers(&found) && S_ISREG(found.st_mode) && is_in_public_folder(path))
-		return error_new("will not write %s: it belongs to another user, in a folder that is open to all",
-				 path);
-	*fd = open_interruptibly(path, exists && S_ISLNK(found.st_mode) ? flags : flags | O_NOFOLLOW, mode);
-	return *fd < 0 ? error_errno(errno, "cannot create %s", path) : NULL;
+	CLEANUP(place_deinit) struct place place = { 0 };
+	TRY(place_find(&place, path));
+	struct error *error = place_open(&place, append, mode, fd);
+	if (!error || error->number != EEXIST)
+		return error;
+	/* Several runs that start together may append to one new file. */
+	error_free(error);
+	place_deinit(&place);
+	TRY(place_find(&place, path));
+	return place_open(&place, append, mode, fd);
 }
 
 struct error *file_create(const char *path, mode_t mode, int *fd)
 {
-	return open_output(path, O_TRUNC, mode, fd);
+	return open_output(path, false, mode, fd);
 }
 
 struct error *file_append(const char *path, mode_t mode, int *fd)
 {
-	return open_output(path, O_APPEND, mode, fd);
+	return open_output(path, true, mode, fd);
 }
 
 bool is_pipe(int fd)

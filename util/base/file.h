@@ -40,12 +40,10 @@ struct error *directory_create(const char *path, mode_t mode) MUST_CHECK;
 /* Removes a file or a whole tree, following no link and staying on one file system. */
 struct error *directory_remove(const char *path) MUST_CHECK;
 
-/* Fails if the path leads through another user's link, at any step, or ends at another user's FIFO. */
-struct error *file_refuse_planted(const char *path) MUST_CHECK;
-/* Fails only if the path itself is such a FIFO. */
+/* Fails if the path is another user's FIFO, whose reader could wait for ever. */
 struct error *file_refuse_planted_fifo(const char *path) MUST_CHECK;
 
-/* Creates or empties a file that the user named for output. What another user planted there is refused. */
+/* Creates or empties a file that the user named for output. What another user planted there is refused: see place.h. */
 struct error *file_create(const char *path, mode_t mode, int *fd) MUST_CHECK;
 /* The same, keeping what the file holds. */
 struct error *file_append(const char *path, mode_t mode, int *fd) MUST_CHECK;

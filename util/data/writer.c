@@ -2,13 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <zstd.h>
 
 #include "util/base/arena.h"
 #include "util/base/file.h"
 #include "util/base/parallel.h"
+#include "util/base/place.h"
 #include "util/base/text.h"
-#include "util/data/writer_file.h"
 
 enum {
 	WRITTEN_FEATURES = FEATURE_PMU_CAPS + 1,
@@ -22,7 +23,11 @@ enum {
 };
 
 struct data_writer {
-	struct output_file file;
+	int fd;
+	char *name;
+	bool is_pipe;
+	struct place place; /* zeroed for a descriptor that was handed over */
+
 	struct arena arena;
 	VECTOR(struct written_event) events;
 	struct outbuf features[WRITTEN_FEATURES];
@@ -65,9 +70,26 @@ void feature_put_string(struct outbuf *feature, const char *text)
 struct data_writer *data_writer_to_pipe(int fd, const char *name)
 {
 	struct data_writer *writer = xnew(struct data_writer);
-	writer->file = (struct output_file){ .fd = fd, .path = xstrdup(name), .is_stream = true };
+	writer->fd = fd;
+	writer->name = xstrdup(name);
+	writer->is_pipe = true;
 	writer->round_interval = 100 * NSEC_PER_MSEC;
 	return writer;
+}
+
+/* An earlier recording of that name is left alone until the new one has started. */
+static struct error *open_file(struct data_writer *writer)
+{
+	struct place *place = &writer->place;
+	const struct stat *found = &place->status;
+	TRY(place_find(place, writer->name));
+	writer->is_pipe = place->exists && !S_ISREG(found->st_mode);
+	/* Whoever made an empty file for us may be holding it open. */
+	bool is_made_for_us = place->exists && !found->st_size && found->st_uid == geteuid() && found->st_nlink == 1;
+	if (!writer->is_pipe && !is_made_for_us && !place->is_open_file)
+		return place_start_draft(place, &writer->fd);
+	TRY(place_open(place, false, 0600, &writer->fd));
+	return writer->is_pipe || !fchmod(writer->fd, 0600) ? NULL : error_errno(errno, "cannot protect %s", writer->name);
 }
 
 struct error *data_writer_create(const char *path, struct data_writer **writer)
@@ -79,15 +101,16 @@ struct error *data_writer_create(const char *path, struct data_writer **writer)
 		return NULL;
 	}
 	AUTO(data_writer_free) struct data_writer *created = data_writer_to_pipe(-1, path);
-	output_file_deinit(&created->file);
-	TRY(output_file_init(&created->file, path));
+	TRY(open_file(created));
 	*writer = take_pointer(created);
 	return NULL;
 }
 
 void data_writer_free(struct data_writer *writer)
 {
-	output_file_deinit(&writer->file);
+	place_deinit(&writer->place);
+	close_on_exit(&writer->fd);
+	free(writer->name);
 	for (size_t i = 0; i < WRITTEN_FEATURES; i++)
 		outbuf_deinit(&writer->features[i]);
 	vector_deinit(&writer->events);
@@ -100,7 +123,7 @@ void data_writer_free(struct data_writer *writer)
 
 bool data_writer_is_pipe(const struct data_writer *writer)
 {
-	return writer->file.is_stream;
+	return writer->is_pipe;
 }
 
 struct writer_totals data_writer_totals(const struct data_writer *writer)
@@ -119,7 +142,7 @@ static void emit(struct data_writer *writer, const void *bytes, size_t size)
 {
 	if (writer->totals.error_number)
 		return;
-	if (write_all(writer->file.fd, bytes, size))
+	if (write_all(writer->fd, bytes, size))
 		writer->totals.bytes += size;
 	else
 		writer->totals.error_number = errno;
@@ -137,7 +160,7 @@ static void compress_chunk(struct data_writer *writer, const void *bytes, size_t
 		ZSTD_outBuffer out = { outbuf_reserve(packed, room), room, 0 };
 		left = ZSTD_compressStream2(writer->compressor, &out, &in, ZSTD_e_flush);
 		if (ZSTD_isError(left))
-			die("cannot compress %s: %s", writer->file.path, ZSTD_getErrorName(left));
+			die("cannot compress %s: %s", writer->name, ZSTD_getErrorName(left));
 		/* This record has no length of its own, so it cannot be padded. */
 		packed->size += out.pos;
 		((struct record_header *)(packed->data + start))->size = packed->size - start;
@@ -191,7 +214,7 @@ void data_writer_end_round(struct data_writer *writer)
 	if (now - writer->round_start < writer->round_interval && writer->round_bytes < LARGEST_ROUND)
 		return;
 	/* Whoever reads a pipe holds records back until further rounds have passed, even empty ones. */
-	if (!writer->round_bytes && !writer->file.is_stream)
+	if (!writer->round_bytes && !writer->is_pipe)
 		return;
 	struct record_header marker = { RECORD_FINISHED_ROUND, 0, sizeof(marker) };
 	data_writer_append_plain(writer, &marker, sizeof(marker));
@@ -226,7 +249,7 @@ void data_writer_add_build_id(struct data_writer *writer, const char *path, cons
 	outbuf_bytes(table, (uint8_t[4]){ id->size }, 4);
 	outbuf_bytes(table, path, strlen(path) + 1);
 	record_close(table, start);
-	if (writer->begun && writer->file.is_stream)
+	if (writer->begun && writer->is_pipe)
 		data_writer_append_plain(writer, table->data + start, table->size - start);
 }
 
@@ -384,7 +407,7 @@ static struct error *build_pipe_head(struct data_writer *writer, uint32_t attr_s
 static struct error *write_failure(const struct data_writer *writer)
 {
 	int number = writer->totals.error_number;
-	return number ? error_errno(number, "cannot write %s", writer->file.path) : NULL;
+	return number ? error_errno(number, "cannot write %s", writer->name) : NULL;
 }
 
 struct error *data_writer_begin(struct data_writer *writer)
@@ -393,7 +416,7 @@ struct error *data_writer_begin(struct data_writer *writer)
 	uint32_t attr_size = level_attr_sizes(writer);
 	describe_events(writer, attr_size);
 	describe_compression(writer);
-	if (writer->file.is_stream)
+	if (writer->is_pipe)
 		TRY(build_pipe_head(writer, attr_size, &head));
 	else
 		build_file_head(writer, attr_size, &head);
@@ -407,7 +430,15 @@ struct error *data_writer_publish(struct data_writer *writer)
 {
 	data_writer_flush(writer);
 	TRY(write_failure(writer));
-	return output_file_publish(&writer->file);
+	struct place *place = &writer->place;
+	if (!place->draft)
+		return NULL;
+	auto_free char *old = xasprintf("%s.old", place->name);
+	struct stat found;
+	if (fstatat(place->folder, place->name, &found, AT_SYMLINK_NOFOLLOW) == 0 && found.st_size &&
+	    renameat(place->folder, place->name, place->folder, old))
+		return error_errno(errno, "cannot rename %s to %s", writer->name, old);
+	return place_publish(place);
 }
 
 static void write_file_tail(struct data_writer *writer)
@@ -429,19 +460,19 @@ static void write_file_tail(struct data_writer *writer)
 	}
 	outbuf_bytes(&table, sections.data, sections.size);
 	emit(writer, table.data, table.size);
-	if (!writer->totals.error_number && pwrite(writer->file.fd, &header, sizeof(header), 0) < 0)
+	if (!writer->totals.error_number && pwrite(writer->fd, &header, sizeof(header), 0) < 0)
 		writer->totals.error_number = errno;
 	/* The header then still says that records run to the end, so nothing else may follow them. */
-	if (writer->totals.error_number && ftruncate(writer->file.fd, (off_t)data_end))
-		log_verbose("cannot cut %s after its last whole record: %m", writer->file.path);
+	if (writer->totals.error_number && ftruncate(writer->fd, (off_t)data_end))
+		log_verbose("cannot cut %s after its last whole record: %m", writer->name);
 }
 
 struct error *data_writer_finish(struct data_writer *writer)
 {
 	data_writer_flush(writer);
-	if (!writer->file.is_stream && !writer->totals.error_number)
+	if (!writer->is_pipe && !writer->totals.error_number)
 		write_file_tail(writer);
-	if (close(take_fd(&writer->file.fd)) && !writer->totals.error_number)
+	if (close(take_fd(&writer->fd)) && !writer->totals.error_number)
 		writer->totals.error_number = errno;
 	return write_failure(writer);
 }

@@ -11,6 +11,7 @@
 
 #include "util/base/file.h"
 #include "util/base/sort.h"
+#include "util/base/place.h"
 #include "util/base/text.h"
 #include "util/elf/image.h"
 #include "util/elf/slim.h"
@@ -102,14 +103,13 @@ struct build_id cache_key_of(const struct binary_identity *identity)
 
 static struct error *open_root(const char *root, int *fd)
 {
+	auto_close int folder = -1;
 	struct stat status;
-	TRY(error_wrap(file_refuse_planted(root), "will not write in %s", root));
-	if (lstat(root, &status))
-		TRY(directory_create(root, 0700));
-	else if (status.st_uid != 0 && status.st_uid != geteuid())
+	TRY(place_open_folder(root, 0700, &folder));
+	if (fstat(folder, &status) || (status.st_uid != 0 && status.st_uid != geteuid()))
 		return error_new("will not write in %s: it belongs to another user", root);
-	*fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	return *fd < 0 ? error_errno(errno, "cannot open %s", root) : NULL;
+	*fd = take_fd(&folder);
+	return NULL;
 }
 
 /* Opens ROOT/PATH one step at a time, so that no link is followed. */

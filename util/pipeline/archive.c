@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "util/base/file.h"
+#include "util/base/place.h"
 #include "util/base/text.h"
 #include "util/data/tarball.h"
 #include "util/elf/cache.h"
@@ -128,35 +129,32 @@ static struct error *pack(struct session *session, struct packer *packer, size_t
 	return tarball_finish(packer->tarball);
 }
 
-static struct error *check_output(const char *input, const char *output)
+static struct error *check_output(const char *input, const struct place *output)
 {
-	struct stat read, written;
+	struct stat read;
 	if (stat(input, &read) || !(S_ISREG(read.st_mode) || S_ISDIR(read.st_mode)))
 		return error_new("cannot archive a pipe: save it to a file first");
-	TRY(error_wrap(file_refuse_planted(output), "will not write %s", output));
-	if (lstat(output, &written))
+	if (!output->exists)
 		return NULL;
-	if (read.st_dev == written.st_dev && read.st_ino == written.st_ino)
-		return error_new("%s is the recording itself: choose another name with -o", output);
-	return S_ISREG(written.st_mode) ? NULL : error_new("will not replace %s, which is not a regular file", output);
+	if (read.st_dev == output->status.st_dev && read.st_ino == output->status.st_ino)
+		return error_new("%s is the recording itself: choose another name with -o", output->path);
+	if (!S_ISREG(output->status.st_mode) || output->is_open_file)
+		return error_new("will not replace %s, which is not a regular file", output->path);
+	return NULL;
 }
 
 struct error *archive_write(struct session *session, const char *output, enum slimming slimming, size_t *binary_count)
 {
-	TRY(check_output(session->recording->path, output));
-	auto_free char *draft = xasprintf("%s.XXXXXX", output);
-	auto_close int fd = mkostemp(draft, O_CLOEXEC);
-	if (fd < 0)
-		return error_errno(errno, "cannot create %s", output);
+	CLEANUP(place_deinit) struct place place = { 0 };
+	auto_close int fd = -1;
+	TRY(place_find(&place, output));
+	TRY(check_output(session->recording->path, &place));
+	TRY(place_start_draft(&place, &fd));
 	AUTO(tarball_free) struct tarball *tarball = tarball_new(fd, output);
 	struct packer packer = { tarball, slimming, session->recording->modified };
 	struct error *error = pack(session, &packer, binary_count);
 	interner_deinit(&packer.members);
-	if (!error && rename(draft, output))
-		error = error_errno(errno, "cannot create %s", output);
-	if (error)
-		unlink(draft);
-	return error;
+	return error ?: place_publish(&place);
 }
 
 /* --- Reading --- */
