@@ -4,7 +4,8 @@
 . "$SUITE/lib/hwtrace.sh"
 traces etm
 
-for name in el1 el2 version-0 version-2 per-thread ete-raw snapshot interrupt switch-el1 switch-el2 merged mixed exec; do
+for name in el1 el2 version-0 version-2 per-thread ete-raw snapshot interrupt switch-el1 switch-el2 merged mixed exec \
+	return-stack speculation ete-speculation ete-sources; do
 	expect_branches "$name"
 done
 expect_branches kernel -k vmlinux
@@ -49,6 +50,12 @@ cp first vanished
 rows missing -F tid,ip,addr >partial 2>warnings
 expect_same partial missing.branches
 expect_match warnings 'vanished \(build id'
+
+# Where the target of a return is not known, none is made up.
+expect_same <(rows lost-return -F tid,ip,addr 2>warnings) lost-return.branches
+expect_match warnings '1 gap in the trace: the trace unit overflowed'
+expect_same <(rows no-target -F tid,ip,addr 2>warnings) no-target.branches
+expect_match warnings '1 gap in the trace: the trace does not fit the code'
 
 # After noise and a full buffer, the next buffer decodes as if nothing had happened.
 rows damaged -F tid,ip,addr >recovered 2>warnings

@@ -15,7 +15,7 @@ expect_same <(theirs aux --itrace=b -F tid,ip,addr) <(sed '100d; $d' aux.branche
 
 [[ $(ldd "$UPSTREAM" 2>&1) == *libopencsd* ]] || skip "upstream perf was built without OpenCSD"
 traces etm
-for name in el1 el2 version-0 per-thread snapshot; do
+for name in el1 el2 version-0 per-thread snapshot return-stack; do
 	expect_same <(theirs "$name" --itrace=b -F tid,ip,addr) "$name.branches"
 done
 # Older versions give the branch before a context switch to the later thread.

@@ -18,7 +18,6 @@ struct etm_decoder {
 	VECTOR(struct etm_source *) sources;
 	struct etm_source *by_id[FRAME_SOURCES];
 	size_t position;
-	step_vector *steps;
 };
 
 void etm_fragment_units(const struct trace_metadata *metadata, const struct trace_fragment *fragment,
@@ -43,14 +42,14 @@ static void take_bytes(void *context, uint8_t id, const uint8_t *bytes, size_t s
 {
 	struct etm_decoder *etm = context;
 	if (etm->by_id[id])
-		etm_source_decode(etm->by_id[id], (struct span){ bytes, size }, etm->steps);
+		etm_source_decode(etm->by_id[id], (struct span){ bytes, size });
 }
 
 static void cut_sources(void *context)
 {
 	struct etm_decoder *etm = context;
 	vector_for_each(source, &etm->sources)
-		etm_source_cut(*source, etm->steps);
+		etm_source_cut(*source);
 }
 
 /* Stopping is put off, within reason, while some steps have no timestamp near them. */
@@ -60,15 +59,16 @@ static bool try_to_pause(struct etm_decoder *etm, bool overdue)
 		if (!overdue && (*source)->flow.ticks_are_stale && (*source)->flow.undated.count)
 			return false;
 	vector_for_each(source, &etm->sources)
-		etm_flow_date(&(*source)->flow, etm->steps);
+		etm_flow_date(&(*source)->flow);
 	return true;
 }
 
-static bool etm_run(struct decoder *decoder, step_vector *steps, size_t wanted)
+static bool decode_some(struct decoder *decoder, step_vector *steps, size_t wanted)
 {
 	struct etm_decoder *etm = container_of(decoder, struct etm_decoder, decoder);
 	struct span data = etm->fragment->data;
-	etm->steps = steps;
+	vector_for_each(source, &etm->sources)
+		(*source)->flow.steps = steps;
 	for (size_t enough = steps->count + wanted; etm->position < data.size; etm->position += SLICE_SIZE) {
 		if (steps->count >= enough && try_to_pause(etm, steps->count >= enough + 4 * wanted))
 			return true;
@@ -81,8 +81,7 @@ static bool etm_run(struct decoder *decoder, step_vector *steps, size_t wanted)
 	cut_sources(etm);
 	vector_for_each(source, &etm->sources) {
 		struct etm_flow *flow = &(*source)->flow;
-		etm_flow_finish(flow, etm->last_fragments[flow->unit - etm->metadata->units.items] != etm->fragment,
-				steps);
+		etm_flow_finish(flow, etm->last_fragments[flow->unit - etm->metadata->units.items] != etm->fragment);
 	}
 	return false;
 }
@@ -102,7 +101,7 @@ struct decoder *etm_decoder_new(const struct trace_setting *setting, const struc
 {
 	struct etm_decoder *etm = xnew(struct etm_decoder);
 	*etm = (struct etm_decoder){
-		.decoder = { etm_run, etm_free },
+		.decoder = { decode_some, etm_free },
 		.metadata = setting->metadata,
 		.fragment = fragment,
 		.last_fragments = last_fragments,

@@ -1,6 +1,7 @@
 #include "util/hwtrace/instruction.h"
 
 #include "util/base/text.h"
+#include "util/hwtrace/arm.h"
 
 /* By the start of the mnemonic. The first match counts. */
 static const struct {
@@ -59,9 +60,8 @@ struct instruction_facts instruction_cache_get(struct instruction_cache *cache, 
 {
 	if (isa == ISA_FIXED)
 		return (struct instruction_facts){ 4 };
-	/* The top five bits of the first halfword tell whether a second follows. */
 	if (isa == ISA_THUMB)
-		return (struct instruction_facts){ code.size < 2 ? 0 : code.data[1] >= 0xe8 ? 4 : 2 };
+		return (struct instruction_facts){ thumb_instruction_size(code) };
 	return code.size ? x86_cached_facts(cache, code) : (struct instruction_facts){ 0 };
 }
 

@@ -36,6 +36,7 @@ enum trace_problem {
 	PROBLEM_OVERFLOW,
 	PROBLEM_RING_FULL,
 	PROBLEM_BAD_PACKET,
+	PROBLEM_WRONG_CODE, /* at the step's `to` lies an indirect branch, for which the trace has no target */
 	PROBLEM_KINDS,
 };
 
@@ -45,6 +46,8 @@ enum {
 	BRANCH_EXCEPTION = BRANCH_SYSCALL | BRANCH_INTERRUPT,
 	STEP_MOST_INSTRUCTIONS = UINT16_MAX,
 	STEP_MOST_BYTES = 1 << 20,
+	/* Steps and samples were last in another core's cache, which is further away than memory. */
+	PREFETCH_BYTES = 1024,
 };
 
 struct step {

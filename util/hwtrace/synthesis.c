@@ -36,6 +36,7 @@ const char *trace_problem_text(enum trace_problem problem)
 		[PROBLEM_OVERFLOW] = "the trace unit overflowed",
 		[PROBLEM_RING_FULL] = "the AUX buffer was full",
 		[PROBLEM_BAD_PACKET] = "the trace is damaged",
+		[PROBLEM_WRONG_CODE] = "the trace does not fit the code",
 	};
 	return texts[problem];
 }

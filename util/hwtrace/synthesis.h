@@ -15,11 +15,6 @@ struct trace_clock {
 	uint64_t wrap_base, wrap_mask;	  /* for a counter of under 64 bits; otherwise both 0 */
 };
 
-enum {
-	/* Steps and samples were last in another core's cache, which is further away than memory. */
-	PREFETCH_BYTES = 1024
-};
-
 enum made_kind {
 	MADE_BRANCH,
 	MADE_INSTRUCTION,

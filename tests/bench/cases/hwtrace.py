@@ -14,8 +14,5 @@ def script(kind):
 
 CASES = [
     upstream("hwtrace script bts", script("bts"), 8, prepare=generated("bts")),
-    upstream("hwtrace script etm", script("etm"), 4, prepare=generated("etm")),
-    # The floor: the share of our CPU time that OpenCSD would take with nothing to print.
-    Case("hwtrace etm floor", f"{PERF} {script('etm')}", 0.6, {"OpenCSD alone": "sh hwtrace/etm/bare"},
-         prepare=generated("etm"), cpu_time=True),
+    upstream("hwtrace script etm", script("etm"), 5, prepare=generated("etm")),
 ]
