@@ -258,7 +258,7 @@ static struct error *record(struct record_command *command, struct workload *wor
 	options->workload = workload;
 	options->events = command->selection.events;
 	TRY(aux_stage_new(options, command->aux_size, &options->stages[1]));
-	options->stages[0] = unwind_stage_new();
+	options->stages[0] = unwind_stage_new(0);
 	command->selection.events = (event_list){ 0 };
 
 	AUTO(recorder_free) struct recorder *recorder = NULL;

@@ -247,7 +247,7 @@ static struct error *run_top(struct top *top)
 	top->recorder.sampling.cpu = needs.by_cpu;
 
 	struct live *live = NULL;
-	TRY(live_open(&top->recorder, &top->session, &live));
+	TRY(live_open(&top->recorder, &top->session, top->interval, &live));
 	struct error *error = watch(top, live), *ending = live_close(live);
 	error_free(error ? ending : NULL);
 	return error ? error : ending;

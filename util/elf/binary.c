@@ -35,6 +35,8 @@ struct lazy_image {
 
 struct binary_state {
 	struct binaries *owner;
+	struct arena arena; /* holds the binary itself, its strings and this */
+	bool kept;	    /* since the last sweep */
 	struct lazy_image code, debug, shared_debug;
 	struct error *no_code; /* why there is none */
 	uint64_t slide;	       /* of the kernel or a module, from the addresses in `code` */
@@ -55,9 +57,9 @@ struct binary_state {
 	} attachments[BINARY_SLOT_COUNT];
 };
 
-static const char *keep(struct binaries *binaries, const char *text)
+static const char *keep(struct arena *arena, const char *text)
 {
-	return text ? arena_strdup(&binaries->arena, text) : NULL;
+	return text ? arena_strdup(arena, text) : NULL;
 }
 
 struct binaries *binaries_new(const struct binary_search_options *options)
@@ -67,12 +69,12 @@ struct binaries *binaries_new(const struct binary_search_options *options)
 	const char **strings[] = { &kept.symfs,	     &kept.vmlinux, &kept.kallsyms, &kept.hostname,
 				   &kept.os_release, &kept.arch,    &kept.archive };
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
-		*strings[i] = *strings[i] && **strings[i] ? keep(binaries, *strings[i]) : NULL;
+		*strings[i] = *strings[i] && **strings[i] ? keep(&binaries->arena, *strings[i]) : NULL;
 	locator_init(&binaries->locator, &kept);
 	return binaries;
 }
 
-static void state_deinit(struct binary_state *state)
+static void state_free(struct binary_state *state)
 {
 	for (size_t i = 0; i < BINARY_SLOT_COUNT; i++)
 		if (state->attachments[i].data)
@@ -87,6 +89,8 @@ static void state_deinit(struct binary_state *state)
 	error_free(state->problem);
 	kernel_symbols_deinit(&state->listed);
 	jit_symbols_deinit(&state->jit);
+	struct arena arena = state->arena;
+	arena_deinit(&arena);
 }
 
 void binaries_free(struct binaries *binaries)
@@ -94,7 +98,7 @@ void binaries_free(struct binaries *binaries)
 	if (!binaries)
 		return;
 	vector_for_each(binary, &binaries->all)
-		state_deinit((*binary)->state);
+		state_free((*binary)->state);
 	vector_for_each(list, &binaries->lists) {
 		kallsyms_text_close(&(*list)->text);
 		error_free((*list)->error);
@@ -128,27 +132,29 @@ static void write_key(const struct binary_identity *identity, struct outbuf *key
 	outbuf_string(key, identity->path);
 }
 
-static const char *short_name_of(struct binaries *binaries, const struct binary_identity *identity)
+static const char *short_name_of(struct arena *arena, const struct binary_identity *identity)
 {
 	if (identity->kind == BINARY_JIT)
-		return arena_printf(&binaries->arena, "[JIT] tid %d", identity->pid);
+		return arena_printf(arena, "[JIT] tid %d", identity->pid);
 	if (identity->kind == BINARY_KERNEL && identity->listed_path)
 		return "[kernel.vmlinux]";
 	if (identity->kind != BINARY_MODULE)
 		return text_basename(identity->path);
 	auto_free char *module = module_name_of(identity->path);
-	return arena_printf(&binaries->arena, "[%s]", module);
+	return arena_printf(arena, "[%s]", module);
 }
 
 static struct binary *add_binary(struct binaries *binaries, const struct binary_identity *identity)
 {
-	struct binary *binary = arena_new(&binaries->arena, struct binary);
+	struct arena arena = { 0 };
+	struct binary *binary = arena_new(&arena, struct binary);
 	binary->identity = *identity;
-	binary->identity.path = keep(binaries, identity->path);
-	binary->identity.reference_symbol = keep(binaries, identity->reference_symbol);
-	binary->identity.listed_path = keep(binaries, identity->listed_path);
-	binary->short_name = short_name_of(binaries, &binary->identity);
-	binary->state = arena_new(&binaries->arena, struct binary_state);
+	binary->identity.path = keep(&arena, identity->path);
+	binary->identity.reference_symbol = keep(&arena, identity->reference_symbol);
+	binary->identity.listed_path = keep(&arena, identity->listed_path);
+	binary->short_name = short_name_of(&arena, &binary->identity);
+	binary->state = arena_new(&arena, struct binary_state);
+	binary->state->arena = arena;
 	binary->state->owner = binaries;
 	if (identity->kind == BINARY_KERNEL && !identity->guest)
 		binaries->kernel = binary;
@@ -174,7 +180,32 @@ struct binary *binaries_get(struct binaries *binaries, const struct binary_ident
 		outbuf_u64(&key, identity->inode_generation);
 		id = interner_add(&binaries->identities, key.data, key.size);
 	}
-	return id < binaries->all.count ? binaries->all.items[id] : add_binary(binaries, identity);
+	struct binary *binary = id < binaries->all.count ? binaries->all.items[id] : add_binary(binaries, identity);
+	binary_keep(binary);
+	return binary;
+}
+
+void binary_keep(struct binary *binary)
+{
+	binary->state->kept = true;
+}
+
+void binaries_sweep(struct binaries *binaries)
+{
+	struct interner identities = { 0 };
+	for (size_t id = 0; id < binaries->all.count; id++) {
+		struct binary *binary = binaries->all.items[id];
+		struct span key = binaries->identities.keys.items[id];
+		if (binary->state->kept || binary == binaries->kernel) {
+			binary->state->kept = false;
+			binaries->all.items[interner_add(&identities, key.data, key.size)] = binary;
+		} else {
+			state_free(binary->state);
+		}
+	}
+	interner_deinit(&binaries->identities);
+	binaries->identities = identities;
+	binaries->all.count = identities.keys.count;
 }
 
 void binaries_list(struct binaries *binaries, binary_vector *list)
@@ -332,7 +363,7 @@ static struct symbol_list *list_at(struct binaries *binaries, const char *path)
 		if (text_equal((*known)->path, path))
 			return *known;
 	struct symbol_list *list = arena_new(&binaries->arena, struct symbol_list);
-	list->path = keep(binaries, path);
+	list->path = keep(&binaries->arena, path);
 	vector_push(&binaries->lists, list);
 	return list;
 }

@@ -83,6 +83,9 @@ struct binaries *binaries_new(const struct binary_search_options *options);
 void binaries_free(struct binaries *binaries);
 /* The one binary with this identity. Its strings are copied. */
 struct binary *binaries_get(struct binaries *binaries, const struct binary_identity *identity);
+/* Frees the binaries that were neither got nor kept since the last sweep. No other thread may use any meanwhile. */
+void binaries_sweep(struct binaries *binaries);
+void binary_keep(struct binary *binary);
 
 /* Appends every binary made so far, in order of first sight. */
 typedef VECTOR(struct binary *) binary_vector;

@@ -14,6 +14,7 @@ enum {
 	KEPT_DENOMINATOR = 8,
 	ROUND_MILLISECONDS = 150,
 	ROUNDS_UNDER_WAY = 3, /* the pipeline waits for later rounds to put one in order */
+	UPDATES_BETWEEN_SWEEPS = 16,
 };
 
 /* What has come since the last update. */
@@ -35,11 +36,13 @@ struct live {
 
 	pthread_mutex_t lock;
 	struct arrivals arrivals;
+	bool sweep_wanted; /* the caller's thread is waiting for one */
+	pthread_cond_t swept;
 
-	/* The caller's thread has these to itself. */
+	/* The caller's thread has these to itself, except while it waits for a sweep. */
 	struct profile *profile;
 	struct live_rates rates;
-	uint64_t last_update;
+	uint64_t last_update, updates;
 	bool zero_next;
 };
 
@@ -83,14 +86,42 @@ static void take_excluded(void *context, struct worker *worker, const struct sam
 	count_sample(live, sample);
 }
 
+static void count_sites(struct live *live)
+{
+	/* A count of 0 would mean that the sites are at rest. */
+	sites_get(live->session->sites, NULL, 0, PERF_RECORD_MISC_USER, false);
+	live->profile->site_count = live->arrivals.site_count = sites_count(live->session->sites);
+}
+
+/* Frees the threads, mappings, sites and binaries that neither the system nor a profile still has. */
+static void sweep(struct live *live, struct worker *worker)
+{
+	struct session *session = live->session;
+	struct machine *machine = session->machine;
+	struct sites *sites = session->sites;
+	session->machine = machine_successor(machine, worker->moment - MIN(worker->moment, NSEC_PER_SEC));
+	session->sites = sites_new();
+	profile_move(live->profile, sites);
+	profile_move(live->arrivals.profile, sites);
+	count_sites(live);
+	worker_forget(worker);
+	sites_free(sites);
+	machine_free(machine);
+	binaries_sweep(session->binaries);
+}
+
 static void take_record(void *context, struct worker *worker, const struct record_header *record,
 			const struct sample *id)
 {
 	struct live *live = context;
-	if (record->type != PERF_RECORD_LOST)
-		return;
 	LOCK_SCOPE(&live->lock);
-	live->arrivals.lost += ((const struct record_lost *)record)->lost;
+	if (record->type == PERF_RECORD_LOST)
+		live->arrivals.lost += ((const struct record_lost *)record)->lost;
+	if (live->sweep_wanted) {
+		sweep(live, worker);
+		live->sweep_wanted = false;
+		pthread_cond_signal(&live->swept);
+	}
 }
 
 static void *read_samples(void *context)
@@ -120,7 +151,6 @@ static struct error *start_recording(struct live *live, struct recorder_options 
 	options->output = "the live recording";
 	options->output_fd = ends[1];
 	options->no_cache = true;
-	options->stages[0] = unwind_stage_new();
 	options->round_milliseconds = ROUND_MILLISECONDS;
 	TRY(recorder_open(options, &live->recorder));
 	live->last_update = monotonic_nanoseconds();
@@ -128,10 +158,13 @@ static struct error *start_recording(struct live *live, struct recorder_options 
 	return NULL;
 }
 
-struct error *live_open(struct recorder_options *recorder, const struct session_options *session, struct live **result)
+struct error *live_open(struct recorder_options *recorder, const struct session_options *session, uint64_t interval,
+			struct live **result)
 {
 	struct live *live = xnew(struct live);
 	pthread_mutex_init(&live->lock, NULL);
+	pthread_cond_init(&live->swept, NULL);
+	recorder->stages[0] = unwind_stage_new(UPDATES_BETWEEN_SWEEPS * interval);
 	auto_close int read_end = -1;
 	struct error *error = start_recording(live, recorder, &read_end);
 	if (!error) {
@@ -158,13 +191,23 @@ const struct session *live_session(const struct live *live)
 const struct profile *live_start(struct live *live, const struct live_options *options)
 {
 	live->options = *options;
-	/* A count of 0 would mean that the sites are at rest. */
-	sites_get(live->session->sites, NULL, 0, PERF_RECORD_MISC_USER, false);
 	live->arrivals.profile = profile_new(live->session, &options->profile);
 	live->profile = profile_new(live->session, &options->profile);
-	live->profile->site_count = live->arrivals.site_count = sites_count(live->session->sites);
+	count_sites(live);
 	live->reading_thread = thread_start(read_samples, live);
 	return live->profile;
+}
+
+/* It takes both threads at a standstill. If no record comes to stop the reading one, little has been added. */
+static void wait_for_sweep(struct live *live)
+{
+	uint64_t end = monotonic_nanoseconds() + NSEC_PER_MSEC * 2 * ROUND_MILLISECONDS;
+	const struct timespec deadline = { (time_t)(end / NSEC_PER_SEC), (long)(end % NSEC_PER_SEC) };
+	LOCK_SCOPE(&live->lock);
+	live->sweep_wanted = true;
+	while (live->sweep_wanted && !pthread_cond_clockwait(&live->swept, &live->lock, CLOCK_MONOTONIC, &deadline))
+		continue;
+	live->sweep_wanted = false;
 }
 
 static struct arrivals take_arrivals(struct live *live)
@@ -187,6 +230,8 @@ static uint64_t time_covered(const struct arrivals *arrivals, uint64_t elapsed)
 
 bool live_update(struct live *live)
 {
+	if (++live->updates % UPDATES_BETWEEN_SWEEPS == 0)
+		wait_for_sweep(live);
 	struct arrivals arrivals = take_arrivals(live);
 	bool zero = live->zero_next || (live->options.zero && (arrivals.samples || !arrivals.ended));
 	profile_decay(live->profile, zero ? 0 : KEPT_NUMERATOR, KEPT_DENOMINATOR);
@@ -240,6 +285,7 @@ struct error *live_close(struct live *live)
 		close(live->end_fd);
 	struct error *error = live->reading_error ? live->reading_error : live->recording_error;
 	error_free(live->reading_error ? live->recording_error : NULL);
+	pthread_cond_destroy(&live->swept);
 	pthread_mutex_destroy(&live->lock);
 	free(live);
 	return error;

@@ -22,13 +22,19 @@ struct live_rates {
 
 struct live;
 
-/* Starts recording. `session` needs no input. Until live_start(), samples wait in the pipe. */
-struct error *live_open(struct recorder_options *recorder, const struct session_options *session, struct live **result)
-	MUST_CHECK;
+/*
+ * Starts recording. `session` needs no input, and `interval` is the nanoseconds that are planned between updates.
+ * Until live_start(), samples wait in the pipe.
+ */
+struct error *live_open(struct recorder_options *recorder, const struct session_options *session, uint64_t interval,
+			struct live **result) MUST_CHECK;
 const struct session *live_session(const struct live *live);
 const struct profile *live_start(struct live *live, const struct live_options *options);
 
-/* Fades the profile, and adds the samples since the last update. Says whether more can follow. */
+/*
+ * Fades the profile, and adds the samples since the last update. Says whether more can follow. Any site, binary or
+ * thread's name from before may be gone.
+ */
 bool live_update(struct live *live);
 /* Makes the next update forget the samples so far. */
 void live_zero(struct live *live);

@@ -272,6 +272,27 @@ void profile_decay(struct profile *profile, unsigned numerator, unsigned denomin
 	profile_free(old);
 }
 
+static uint32_t moved_site(const struct profile *profile, const struct sites *old, uint32_t id)
+{
+	const struct site *site = sites_at(old, id);
+	if (site->binary)
+		binary_keep(site->binary);
+	return sites_get(profile->session->sites, site->binary, site->offset, site->cpumode, site->is_return)->id;
+}
+
+void profile_move(struct profile *profile, const struct sites *old)
+{
+	vector_for_each(context, &profile->contexts)
+		context->comm = machine_comm(profile->session->machine, context->comm);
+	vector_for_each(entry, &profile->entries) {
+		entry->site = moved_site(profile, old, entry->site);
+		for (uint32_t i = 0; i < entry->depth; i++)
+			((uint32_t *)entry->stack)[i] = moved_site(profile, old, entry->stack[i]);
+		entry->hash = hash_sites(entry->site, entry->stack, entry->depth);
+	}
+	profile_decay(profile, 1, 1); /* which indexes it anew */
+}
+
 static void *start_part(void *whole, struct worker *worker)
 {
 	struct profile *part = profile_new(worker->session, &((struct profile *)whole)->options);

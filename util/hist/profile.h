@@ -86,3 +86,5 @@ void profile_add_sites(struct profile *profile, struct worker *worker, const str
 void profile_merge(struct profile *profile, struct profile *other);
 /* Scales every sum by numerator / denominator, and drops the entries that reach 0. Rounding favours none. */
 void profile_decay(struct profile *profile, unsigned numerator, unsigned denominator);
+/* After the session has got new sites and a new machine: takes the profile there, and keeps its binaries. */
+void profile_move(struct profile *profile, const struct sites *old);

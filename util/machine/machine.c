@@ -1,5 +1,7 @@
 #include "util/machine/machine.h"
 
+#include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 
 #include "util/base/sort.h"
@@ -26,6 +28,7 @@ struct machine {
 	pthread_mutex_t lock;
 	_Atomic(uint64_t) generation;
 	struct intmap threads, processes; /* timelines by id */
+	struct intmap ended;		  /* the ids that its predecessor found no longer in use */
 	timeline kernel;
 	struct binary *kernel_binary;
 	struct build_id_table build_ids;
@@ -71,7 +74,7 @@ static struct state *change(timeline *line, uint64_t moment)
 	return vector_last(line);
 }
 
-static const char *intern_comm(struct machine *machine, const char *comm)
+const char *machine_comm(struct machine *machine, const char *comm)
 {
 	return interner_string(&machine->comms, comm, strlen(comm));
 }
@@ -81,7 +84,7 @@ struct machine *machine_new(struct binaries *binaries)
 	struct machine *machine = xnew(struct machine);
 	machine->binaries = binaries;
 	pthread_mutex_init(&machine->lock, NULL);
-	change(timeline_of(machine, &machine->threads, 0), 0)->comm = intern_comm(machine, "swapper");
+	change(timeline_of(machine, &machine->threads, 0), 0)->comm = machine_comm(machine, "swapper");
 	return machine;
 }
 
@@ -96,6 +99,7 @@ void machine_free(struct machine *machine)
 {
 	free_timelines(&machine->threads);
 	free_timelines(&machine->processes);
+	intmap_deinit(&machine->ended);
 	vector_deinit(&machine->kernel);
 	build_id_table_deinit(&machine->build_ids);
 	interner_deinit(&machine->comms);
@@ -113,7 +117,7 @@ static void apply_comm(struct machine *machine, const struct record_comm *comm, 
 	timeline *line = timeline_of(machine, &machine->threads, comm->tid);
 	int32_t ppid = line->count ? vector_last(line)->ppid : -1;
 	struct state *thread = change(line, moment);
-	thread->comm = intern_comm(machine, comm->comm);
+	thread->comm = machine_comm(machine, comm->comm);
 	thread->pid = comm->pid;
 	thread->ppid = ppid;
 	if (comm->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
@@ -199,7 +203,7 @@ struct thread machine_thread(struct machine *machine, int32_t pid, int32_t tid, 
 	if (!thread.comm) {
 		char placeholder[16];
 		snprintf(placeholder, sizeof(placeholder), ":%d", tid);
-		thread.comm = intern_comm(machine, placeholder);
+		thread.comm = machine_comm(machine, placeholder);
 	}
 	struct state process = state_at(intmap_get(&machine->processes, (uint32_t)thread.pid), moment, &thread);
 	thread.user = process.space;
@@ -230,4 +234,67 @@ void machine_for_each_thread(struct machine *machine, void (*visit)(void *contex
 		struct thread thread = machine_thread(machine, -1, (int32_t)tid->key, MOMENT_LAST);
 		visit(context, &thread);
 	}
+}
+
+/* --- Forgetting --- */
+
+struct succession {
+	const struct machine *old;
+	struct machine *heir;
+	uint64_t since;
+	struct intmap copies;
+};
+
+/* Samples arrive late, so an id goes only when it is found unused for the second time. */
+static bool has_ended(const struct succession *succession, int32_t id, const timeline *line)
+{
+	if (sched_getscheduler(id) >= 0 || errno != ESRCH)
+		return false;
+	if (intmap_find(&succession->old->ended, (uint32_t)id) && vector_last(line)->from < succession->since)
+		return true;
+	intmap_put(&succession->heir->ended, (uint32_t)id);
+	return false;
+}
+
+static void inherit_states(struct succession *succession, const timeline *old, timeline *line, bool of_thread)
+{
+	struct machine *heir = succession->heir;
+	size_t past = count_at_most(old->items, old->count, from, succession->since);
+	for (size_t i = past ? past - 1 : 0; i < old->count; i++) {
+		struct state state = old->items[i];
+		if (of_thread) {
+			state.comm = state.comm ? machine_comm(heir, state.comm) : NULL;
+		} else {
+			state.space = space_copy(state.space, &succession->copies, &heir->arena);
+			state.before_exec = space_copy(state.before_exec, &succession->copies, &heir->arena);
+		}
+		vector_push(line, state);
+	}
+}
+
+static void inherit_timelines(struct succession *succession, const struct intmap *old, struct intmap *table)
+{
+	intmap_for_each(entry, old) {
+		const timeline *line = entry->pointer;
+		if (line->count && !has_ended(succession, (int32_t)entry->key, line))
+			inherit_states(succession, line, timeline_of(succession->heir, table, (int32_t)entry->key),
+				       table == &succession->heir->threads);
+	}
+}
+
+struct machine *machine_successor(struct machine *machine, uint64_t since)
+{
+	struct machine *heir = xnew(struct machine);
+	*heir = (struct machine){ .binaries = machine->binaries,
+				  .lock = PTHREAD_MUTEX_INITIALIZER,
+				  .generation = machine->generation + 1,
+				  .kernel_binary = machine->kernel_binary,
+				  .build_ids = machine->build_ids };
+	machine->build_ids = (struct build_id_table){ 0 };
+	struct succession succession = { machine, heir, since };
+	inherit_timelines(&succession, &machine->threads, &heir->threads);
+	inherit_timelines(&succession, &machine->processes, &heir->processes);
+	inherit_states(&succession, &machine->kernel, &heir->kernel, false);
+	intmap_deinit(&succession.copies);
+	return heir;
 }

@@ -24,6 +24,11 @@ struct machine;
 
 struct machine *machine_new(struct binaries *binaries);
 void machine_free(struct machine *machine);
+/*
+ * For watching the running system without end: a machine that knows nothing from before a moment, and nothing of the
+ * threads that have ended. It calls binary_keep() on what is still mapped. The old one can then only be freed.
+ */
+struct machine *machine_successor(struct machine *machine, uint64_t since);
 
 /* Gives the build id for later mappings of the path that carry none. */
 void machine_add_build_id(struct machine *machine, const char *path, const struct build_id *build_id, unsigned cpumode);
@@ -34,6 +39,8 @@ void machine_apply(struct machine *machine, const struct record_header *record, 
 
 /* `pid` may be -1 if only the tid is known. A thread that was never announced is named ":TID". */
 struct thread machine_thread(struct machine *machine, int32_t pid, int32_t tid, uint64_t moment);
+/* The machine's one copy of a thread's name. Not while other threads use the machine. */
+const char *machine_comm(struct machine *machine, const char *comm);
 /* Changes whenever a record is applied, which may end the validity of an earlier answer. */
 uint64_t machine_generation(const struct machine *machine);
 /* The kernel's own binary, or NULL while no record has mapped it. */

@@ -1,8 +1,6 @@
 /* A treap: a search tree by address, and a heap by a hash of the address, which keeps it balanced. */
 #include "util/machine/space.h"
 
-#include "util/base/hash.h"
-
 typedef const struct address_space *tree;
 
 /* With our own randomised address mixed in, no recording can choose addresses that make the tree a list. */
@@ -95,6 +93,17 @@ tree space_map(tree space, const struct mapping *mapping, struct arena *arena)
 	if (last && last->end > mapping->end)
 		space = with_part(arena, space, last, mapping->end, last->end);
 	return with_part(arena, space, mapping, mapping->start, mapping->end);
+}
+
+tree space_copy(tree space, struct intmap *copies, struct arena *arena)
+{
+	tree copy = space ? intmap_get(copies, (uintptr_t)space) : NULL;
+	if (copy || !space)
+		return copy;
+	binary_keep(space->mapping->binary);
+	tree below = space_copy(space->below, copies, arena), above = space_copy(space->above, copies, arena);
+	copy = node(arena, below, arena_memdup(arena, space->mapping, sizeof(*space->mapping)), above);
+	return intmap_put(copies, (uintptr_t)space)->pointer = (void *)copy;
 }
 
 void space_for_each(tree space, void (*visit)(void *context, const struct mapping *mapping), void *context)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "util/base/arena.h"
+#include "util/base/hash.h"
 #include "util/elf/binary.h"
 
 struct mapping {
@@ -24,6 +24,9 @@ struct address_space {
 /* The space with the mapping laid over whatever was there. */
 const struct address_space *space_map(const struct address_space *space, const struct mapping *mapping,
 				      struct arena *arena);
+
+/* The same space in another arena, with its binaries kept. Spaces that are copied with one `copies` go on sharing. */
+const struct address_space *space_copy(const struct address_space *space, struct intmap *copies, struct arena *arena);
 
 /* The mapping that holds the address, or NULL. */
 static inline const struct mapping *space_find(const struct address_space *space, uint64_t address)

@@ -75,6 +75,17 @@ void worker_deinit(struct worker *worker)
 	free(caches);
 }
 
+void worker_forget(struct worker *worker)
+{
+	struct worker_caches *caches = worker->caches;
+	memset(caches->threads, 0, sizeof(caches->threads));
+	memset(caches->sites, 0, (caches->site_mask + 1) * sizeof(*caches->sites));
+	health_deinit(&worker->health);
+	worker->health = (struct health){ 0 };
+	stack_builder_free(worker->stack_builder);
+	worker->stack_builder = stack_builder_new(worker->session);
+}
+
 static const struct address_space *space_for(const struct thread *thread, uint8_t cpumode)
 {
 	return cpumode == PERF_RECORD_MISC_USER	    ? thread->user

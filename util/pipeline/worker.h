@@ -48,6 +48,9 @@ struct stack worker_stack(struct worker *worker, const struct sample *sample);
 /* Filters a sample and hands it to the sink. For jobs that make samples of their own. */
 void worker_deliver(struct worker *worker, const struct event *event, const struct sample *sample, uint64_t moment);
 
+/* For a serial sink that has replaced the session's machine and sites: drops all that points into the old ones. */
+void worker_forget(struct worker *worker);
+
 /* For the pipeline. */
 void worker_init(struct worker *worker, struct pipeline *pipeline, struct session *session);
 void worker_deinit(struct worker *worker);

@@ -52,6 +52,12 @@ void browser_say(struct browser *browser, const char *format, ...)
 	browser->message = text_printable(outbuf_cstring(&text));
 }
 
+/* A copy that outlasts the dialog or the update of a feed that the text came from. */
+static const char *keep(struct browser *browser, const char *text)
+{
+	return text ? interner_string(&browser->texts, text, strlen(text)) : NULL;
+}
+
 static void say_error(struct browser *browser, struct error *error)
 {
 	browser_say(browser, "%s", error->message);
@@ -157,7 +163,7 @@ static void zoom_into_binary(struct browser *browser, const char *name)
 		browser_say(browser, "The rows are not told apart by binary: sort by dso or sym.");
 		return;
 	}
-	browser->view.filter.binary = name;
+	browser->view.filter.binary = keep(browser, name);
 	select_rows(browser, cursor_name(browser));
 }
 
@@ -195,16 +201,16 @@ static void toggle_thread_zoom(struct browser *browser)
 		}
 		const struct ranking *ranking = catalog_ranking(browser->catalog, key);
 		options->only_value = ranking->values[hist_rank(&browser->hist->rows[line.row], key, ranking)];
+		options->only_value.text = keep(browser, options->only_value.text);
+		options->only_value.detail = keep(browser, options->only_value.detail);
 	}
 	options->only_key = key;
 	make_rows(browser, cursor_name(browser));
 }
 
-static void set_search(struct browser *browser, char *text)
+static void set_search(struct browser *browser, const char *text)
 {
-	free(browser->search);
-	browser->search = text;
-	browser->view.filter.function = text && *text ? text : NULL;
+	browser->view.filter.function = *text ? keep(browser, text) : NULL;
 	select_rows(browser, cursor_name(browser));
 }
 
@@ -214,7 +220,7 @@ static void ask_search(struct browser *browser)
 		browser_say(browser, "The rows are not functions: sort by sym.");
 		return;
 	}
-	char *text = dialog_ask(backdrop_of(browser), " Show functions whose name holds: ");
+	auto_free char *text = dialog_ask(backdrop_of(browser), " Show functions whose name holds: ");
 	if (text)
 		set_search(browser, text);
 }
@@ -259,13 +265,9 @@ static void next_sort(struct browser *browser)
 static void ask_sort(struct browser *browser)
 {
 	auto_free char *text = dialog_ask(backdrop_of(browser), " Sort by (such as dso,sym or inline or srcline): ");
-	struct error *error = text ? set_sort(browser, text) : NULL;
-	if (error) {
+	struct error *error = text ? set_sort(browser, keep(browser, text)) : NULL;
+	if (error)
 		say_error(browser, error);
-	} else if (text) {
-		free(browser->typed_sort);
-		browser->typed_sort = take_pointer(text);
-	}
 }
 
 /* No sum depends on the order, so the rows can stay. */
@@ -373,7 +375,7 @@ static bool choose_event(struct browser *browser)
 static bool back_out(struct browser *browser)
 {
 	if (browser->view.filter.function)
-		set_search(browser, NULL);
+		set_search(browser, "");
 	else if (browser->view.filter.binary)
 		zoom_into_binary(browser, NULL);
 	else if (browser->view.hist.only_key)
@@ -506,8 +508,7 @@ static void browser_deinit(struct browser *browser)
 	butterfly_deinit(&browser->butterfly);
 	hist_free(browser->hist);
 	catalog_free(browser->catalog);
-	free(browser->search);
-	free(browser->typed_sort);
+	interner_deinit(&browser->texts);
 	free(browser->message);
 }
 

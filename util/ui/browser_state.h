@@ -21,7 +21,7 @@ struct browser {
 	bool pane_wanted;
 	struct butterfly butterfly; /* of the last function under the cursor, or with `function` NO_ID */
 
-	char *search, *typed_sort;
+	struct interner texts; /* that the view points to */
 	const char *first_sort;
 	size_t sort_step;
 	char *message; /* replaces the hints until the next key */

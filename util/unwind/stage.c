@@ -36,6 +36,7 @@ struct unwind_stage {
 	VECTOR(struct sort_item) changes; /* copies of the records that the machine is yet to see, by their times */
 	uint64_t latest, settled;	  /* the greatest time so far, and what it was when this round began */
 	uint64_t applied;
+	uint64_t memory_span, forgot_at; /* see unwind_stage_new() */
 
 	struct batch_queue *queue;
 	struct batch *filling;	      /* or NULL */
@@ -45,6 +46,7 @@ struct unwind_stage {
 struct unwinding_thread {
 	const struct unwind_stage *stage;
 	struct unwinder *unwinder;
+	uint64_t forgot_at;
 };
 
 static struct unwind_stage *self_of(struct record_stage *stage)
@@ -83,7 +85,11 @@ static void finish_thread(void *state)
 
 static void unwind_batch(void *state, struct batch *batch)
 {
-	const struct unwinding_thread *self = state;
+	struct unwinding_thread *self = state;
+	if (self->forgot_at != self->stage->forgot_at) {
+		unwinder_free(self->unwinder);
+		*self = (struct unwinding_thread){ self->stage, unwinder_new(UNWIND_LIBDW), self->stage->forgot_at };
+	}
 	struct thread thread = { .tid = -1 };
 	for (size_t at = 0; at < batch->input.size;) {
 		const struct record_header *record = (const void *)(batch->input.data + at);
@@ -256,12 +262,24 @@ static void write_finished(struct unwind_stage *self, struct data_writer *writer
 	}
 }
 
+static void forget_the_past(struct unwind_stage *self, struct data_writer *writer)
+{
+	write_finished(self, writer, 0);
+	struct machine *old = self->machine;
+	self->machine = machine_successor(old, self->forgot_at);
+	machine_free(old);
+	binaries_sweep(self->binaries);
+	self->forgot_at = self->applied;
+}
+
 static void end_round(struct record_stage *stage, struct recorder_parts *parts, bool last)
 {
 	struct unwind_stage *self = self_of(stage);
 	struct batch *this_round = take_pointer(self->filling);
 	if (this_round)
 		this_round->ends_round = true;
+	if (self->memory_span && self->applied - self->forgot_at > self->memory_span)
+		forget_the_past(self, parts->writer);
 	apply_changes(self, last ? UINT64_MAX : self->settled);
 	struct batch *ready = last && this_round ? this_round : self->previous_round;
 	if (ready)
@@ -290,9 +308,10 @@ static void destroy(struct record_stage *stage)
 	free(self);
 }
 
-struct record_stage *unwind_stage_new(void)
+struct record_stage *unwind_stage_new(uint64_t memory_span)
 {
 	struct unwind_stage *self = xnew(struct unwind_stage);
+	self->memory_span = memory_span;
 	self->stage = (struct record_stage){ .configure = configure,
 					     .opened = opened,
 					     .describe = describe,
