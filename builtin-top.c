@@ -43,11 +43,6 @@ static struct error *option_interval(void *target, const char *value, bool negat
 	return NULL;
 }
 
-static struct error *option_ring_size(void *target, const char *value, bool negated)
-{
-	return ring_parse_size(value, target);
-}
-
 /* How to record, with its size if it has one, may come before report's settings: dwarf,4096,graph,0.5. */
 static struct error *option_top_call_graph(void *target, const char *value, bool negated)
 {

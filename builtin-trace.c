@@ -9,6 +9,7 @@ struct trace_arguments {
 	struct trace_options options;
 	size_t latest_events; /* where those of the last -e start */
 	bool summary_only, with_summary, syscalls_given;
+	bool summary_mode_given, max_summary_given;
 };
 
 /* The next word of -e. Commas inside an event's /terms/ or a {group} do not end it. */
@@ -76,11 +77,6 @@ static struct error *option_pids(void *target, const char *value, bool negated)
 	return text_to_int_list(value, INT_MAX, target);
 }
 
-static struct error *option_ring_size(void *target, const char *value, bool negated)
-{
-	return ring_parse_size(value, target);
-}
-
 static struct error *option_summary_mode(void *target, const char *value, bool negated)
 {
 	*(bool *)target = strcasecmp(value, "total") == 0;
@@ -121,7 +117,9 @@ static struct error *settle(struct trace_arguments *arguments)
 		return error_new("--string-limit needs BPF, so it does not go with --no-bpf");
 	if (options->max_stack < 0 || listing->min_stack < 0 || listing->summary_options.max_rows < 0)
 		return error_new("--max-stack, --min-stack and --max-summary cannot be negative");
-	arguments->summary_only |= listing->summary_options.errors && !arguments->with_summary;
+	bool shapes_summary =
+		listing->summary_options.errors || arguments->summary_mode_given || arguments->max_summary_given;
+	arguments->summary_only |= shapes_summary && !arguments->with_summary;
 	listing->lines = !arguments->summary_only;
 	listing->summary = arguments->summary_only || arguments->with_summary;
 	listing->duration_column = options->syscalls || options->faults;
@@ -187,8 +185,10 @@ static void parse(struct trace_arguments *arguments, int argc, char **argv)
 		OPT_BOOL('S', "with-summary", &arguments->with_summary, "the lines, and then the summary"),
 		OPT_BOOL(0, "errno-summary", &listing->summary_options.errors, "count each error in the summary"),
 		OPT_CALLBACK(0, "summary-mode", option_summary_mode, &listing->summary_options.one_table,
-			     "thread|total", "a table for each thread, or one for all"),
-		OPT_INT(0, "max-summary", &listing->summary_options.max_rows, "N", "the N slowest calls of each table"),
+			     "thread|total", "a table for each thread, or one for all",
+			     .given = &arguments->summary_mode_given),
+		OPT_INT(0, "max-summary", &listing->summary_options.max_rows, "N", "the N slowest calls of each table",
+			.given = &arguments->max_summary_given),
 		OPT_HEADING("Capture"),
 		OPT_BOOL(0, "bpf", &options->bpf, "capture with BPF; --no-bpf uses tracepoints"),
 		OPT_CALLBACK('m', "mmap-pages", option_ring_size, &options->ring_size, "PAGES",

@@ -22,8 +22,8 @@ expect_error 'rung' "$PERF" trace --probe 'Till::rung' ./$program
 ./$program forever &
 target=$!
 wait_until grep -q $program /proc/$target/comm
-"$PERF" trace --probe 'Till::ring cents' -p $target -o killed.txt &
-wait_until grep -qs 'cents: 250' killed.txt
-kill -KILL $!
-wait_until is_removed
+"$PERF" trace --probe 'Till::ring cents' -p $target -o attached.txt &
+wait_until grep -qs 'cents: 250' attached.txt
 kill $target
+wait $!
+is_removed || fail "the probe outlived its target"

@@ -18,10 +18,12 @@ for route in --bpf --no-bpf; do
 	expect_equal "lines with $route" "$(grep -c 'getppid()' trace.txt)" 500
 	expect_equal "count with $route" "$(summary_calls trace.txt getppid)" 500
 
-	"$PERF" trace $route -s --summary-mode total -e connect -o summary.txt ./trace-tasks serve
+	"$PERF" trace $route --summary-mode total -e connect -o summary.txt ./trace-tasks serve
 	expect_match summary.txt '^ total, 8 events$'
 	expect_match summary.txt '^   connect +4 '
 done
+"$PERF" trace --max-summary 2 -o summary.txt true
+expect_equal "rows" "$(grep -cE '^   [a-z].*[0-9]%$' summary.txt)" 2
 
 # Nobody reads the trace until the command has ended, so the ring must overflow.
 mkfifo slow ended

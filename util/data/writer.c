@@ -89,7 +89,8 @@ static struct error *open_file(struct data_writer *writer)
 	if (!writer->is_pipe && !is_made_for_us && !place->is_open_file)
 		return place_start_draft(place, &writer->fd);
 	TRY(place_open(place, false, 0600, &writer->fd));
-	return writer->is_pipe || !fchmod(writer->fd, 0600) ? NULL : error_errno(errno, "cannot protect %s", writer->name);
+	return writer->is_pipe || !fchmod(writer->fd, 0600) ? NULL
+							    : error_errno(errno, "cannot protect %s", writer->name);
 }
 
 struct error *data_writer_create(const char *path, struct data_writer **writer)

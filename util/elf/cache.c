@@ -10,8 +10,8 @@
 #include <xxhash.h>
 
 #include "util/base/file.h"
-#include "util/base/sort.h"
 #include "util/base/place.h"
+#include "util/base/sort.h"
 #include "util/base/text.h"
 #include "util/elf/image.h"
 #include "util/elf/slim.h"

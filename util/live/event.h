@@ -22,6 +22,12 @@ struct counter {
 	uint64_t id;	       /* what its records carry */
 };
 
+/* Which of the target's rings it writes to. */
+static inline uint32_t counter_ring(const struct counter *counter)
+{
+	return counter->cpu >= 0 ? counter->cpu_index : counter->thread_index;
+}
+
 /* Times that `stat` measures itself. */
 enum tool_event {
 	TOOL_NONE,

@@ -1,14 +1,19 @@
 /* perf_event_open, and what to try when the kernel says no. */
 #include <errno.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include "util/live/cgroup.h"
 #include "util/live/event.h"
+#include "util/live/limits.h"
 #include "util/live/refusal.h"
 #include "util/live/sysfs.h"
 #include "util/tracepoint/tracefs.h"
+
+enum {
+	/* For reading /proc and binaries. Without them, a recording would quietly lack names. */
+	WORKING_DESCRIPTORS = 16,
+};
 
 static int perf_event_open(struct event_attr *attr, pid_t tid, int cpu, int group_fd, unsigned long flags)
 {
@@ -78,15 +83,6 @@ static void rename_event(struct live_event *event, char *name)
 	event->name = name;
 }
 
-static bool raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur == limit.rlim_max)
-		return false;
-	limit.rlim_cur = limit.rlim_max;
-	return setrlimit(RLIMIT_NOFILE, &limit) == 0;
-}
-
 static bool keep_to_user_space(struct live_event *event)
 {
 	/* Newer kernels want the same privilege for their part of a call chain, even if they are never sampled. */
@@ -129,7 +125,7 @@ static bool adapt(struct live_event *event, int number)
 {
 	struct event_attr *attr = &event->attr;
 	if (number == EMFILE)
-		return raise_descriptor_limit();
+		return descriptor_limit_raise();
 	if (number == EACCES || number == EPERM)
 		return keep_to_user_space(event);
 	if (!is_unsupported(number) && number != EINVAL && number != ENOSPC)
@@ -226,7 +222,7 @@ struct error *event_list_open(event_list *events, const struct target *target, u
 		if (!event->tool)
 			TRY(open_event(event, target, flags));
 	}
-	return NULL;
+	return error_wrap(descriptor_limit_check(WORKING_DESCRIPTORS), "cannot go on after opening the events");
 }
 
 /* A new thread may or may not have inherited the events, so the only way to count it once is to start again. */

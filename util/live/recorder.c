@@ -7,6 +7,7 @@
 #include "util/abi/sample.h"
 #include "util/live/host.h"
 #include "util/live/inventory.h"
+#include "util/live/limits.h"
 #include "util/live/synthesis.h"
 #include "util/live/sysfs.h"
 
@@ -100,8 +101,7 @@ static struct error *configure(struct recorder *recorder)
 
 static size_t default_ring_size(const struct recorder_parts *parts)
 {
-	size_t size = PLAIN_RING,
-	       rings = parts->target.cpus.items[0] < 0 ? parts->target.threads.count : parts->target.cpus.count;
+	size_t size = PLAIN_RING, rings = target_ring_count(&parts->target);
 	vector_for_each(event, &parts->events)
 		if ((*event)->attr.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_RAW))
 			size = LARGE_RING;
@@ -243,9 +243,10 @@ static void note_sample(struct recorder *recorder, const struct record_header *r
 	uint64_t time = record_word(record, recorder->time_position);
 	recorder->first_time = recorder->totals.samples++ ? MIN(recorder->first_time, time) : time;
 	recorder->last_time = MAX(recorder->last_time, time);
-	if (recorder->inventory && recorder->parts.target.kind == TARGET_SYSTEM)
-		inventory_note_activity(recorder->inventory, (int32_t) * (const unaligned_u32 *)((const char *)record +
-												 recorder->pid_offset));
+	if (recorder->inventory && recorder->parts.target.kind == TARGET_SYSTEM) {
+		const unaligned_u32 *pid = (const void *)((const char *)record + recorder->pid_offset);
+		inventory_note_activity(recorder->inventory, (int32_t)*pid);
+	}
 }
 
 static void note_record(struct recorder *recorder, struct record_header *record, bool earlier)
@@ -381,6 +382,7 @@ static struct error *start(struct recorder *recorder)
 	struct recorder_options *options = &recorder->options;
 	struct recorder_parts *parts = &recorder->parts;
 	TRY(begin_output(recorder));
+	ask_for_prompt_turns();
 
 	/* Tracking starts before /proc is read, so that no change falls between the two. */
 	bool attached = parts->target.kind != TARGET_WORKLOAD;
@@ -453,7 +455,6 @@ static void record_until_stopped(struct recorder *recorder)
 	struct recorder_parts *parts = &recorder->parts;
 	while (!should_stop(recorder)) {
 		ring_set_wait(&parts->rings, next_wait(recorder));
-		recorder->totals.wakeups++;
 		drain_rings(recorder);
 		end_round(recorder, false);
 	}
@@ -462,6 +463,7 @@ static void record_until_stopped(struct recorder *recorder)
 	drain_rings(recorder);
 	report_last_losses(recorder);
 	end_round(recorder, true);
+	target_warn_of_missed_cpus(&parts->target);
 	if (recorder->last_time) {
 		struct outbuf *times = data_writer_feature(parts->writer, FEATURE_SAMPLE_TIME);
 		outbuf_u64(times, recorder->first_time);

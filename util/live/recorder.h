@@ -42,7 +42,7 @@ struct recorder_options {
 };
 
 struct recorder_totals {
-	uint64_t samples, lost, wakeups;
+	uint64_t samples, lost;
 	bool reached_size_limit;
 	struct writer_totals written;
 };

@@ -4,24 +4,14 @@
 #include <inttypes.h>
 #include <linux/capability.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 
-#include "util/base/file.h"
+#include "util/live/limits.h"
 #include "util/live/pmu.h"
 #include "util/tracepoint/tracefs.h"
 
-int64_t kernel_setting(const char *name, int64_t fallback)
-{
-	return file_number(fallback, "/proc/sys/kernel/%s", name);
-}
-
 static bool is_privileged(void)
 {
-	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3] = { 0 };
-	syscall(SYS_capget, &header, data);
-	uint64_t effective = (uint64_t)data[1].effective << 32 | data[0].effective;
-	return effective & (BIT(CAP_SYS_ADMIN) | BIT(CAP_PERFMON));
+	return has_capability(CAP_SYS_ADMIN) || has_capability(CAP_PERFMON);
 }
 
 static char *paranoia_cause(const char *wish, int64_t level, int needed)
@@ -77,9 +67,10 @@ static char *attr_cause(const struct live_event *event, const struct target *tar
 	bool on_core =
 		attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE || attr->type == PERF_TYPE_RAW;
 	if ((on_core || attr->branch_sample_type) && !has_core_pmu())
-		return xasprintf("this machine has no hardware %s, as is usual in a virtual machine\n"
-				 "'perf list' shows the events that it has, such as cpu-clock",
-				 attr->branch_sample_type ? "branch records" : "counters");
+		return xstrdup(attr->branch_sample_type
+				       ? "this machine has no hardware branch records, as is usual in a virtual machine"
+				       : "this machine has no hardware counters, as is usual in a virtual machine\n"
+					 "'perf list' shows the events that it has, such as cpu-clock");
 	if (attr->branch_sample_type)
 		return xstrdup(
 			"it cannot record these branches: that needs a hardware event, and a CPU with LBR or BRBE");

@@ -7,6 +7,3 @@
 struct error *open_refusal(const struct live_event *event, const struct target *target, const struct counter *failed,
 			   int number) MUST_CHECK;
 struct error *filter_refusal(const struct live_event *event, int number) MUST_CHECK;
-
-/* The value of a setting under /proc/sys/kernel, or `fallback`. */
-int64_t kernel_setting(const char *name, int64_t fallback);

@@ -93,11 +93,6 @@ static struct error *map_largest_rings(struct ring_set *set, size_t size)
 	return number ? error_errno(number, "cannot map the event buffers") : NULL;
 }
 
-static uint64_t ring_key(const struct counter *counter)
-{
-	return counter->cpu >= 0 ? counter->cpu_index : counter->thread_index;
-}
-
 static void watch(struct ring_set *set, int fd, uint64_t kind)
 {
 	struct epoll_event wish = { .events = EPOLLIN, .data.u64 = kind | (uint32_t)fd };
@@ -111,7 +106,7 @@ static struct error *join_rings(struct ring_set *set, const event_list *events, 
 	CLEANUP(intmap_deinit) struct intmap watched = { 0 };
 	vector_for_each(event, events) {
 		vector_for_each(counter, &(*event)->counters) {
-			int owner = (int)intmap_find(owners, ring_key(counter))->number;
+			int owner = (int)intmap_find(owners, counter_ring(counter))->number;
 			if (counter->fd != owner && ioctl(counter->fd, PERF_EVENT_IOC_SET_OUTPUT, owner))
 				return error_errno(errno, "%s cannot share a buffer with the other events",
 						   (*event)->name);
@@ -128,9 +123,9 @@ struct error *ring_set_init(struct ring_set *set, const event_list *events, size
 	CLEANUP(intmap_deinit) struct intmap owners = { 0 };
 	vector_for_each(event, events) {
 		vector_for_each(counter, &(*event)->counters) {
-			if (intmap_find(&owners, ring_key(counter)))
+			if (intmap_find(&owners, counter_ring(counter)))
 				continue;
-			intmap_put(&owners, ring_key(counter))->number = counter->fd;
+			intmap_put(&owners, counter_ring(counter))->number = counter->fd;
 			vector_push(&set->rings, (struct ring){ NULL, 0, counter->fd, counter->cpu, counter->tid });
 		}
 	}
@@ -180,4 +175,9 @@ struct error *ring_parse_size(const char *text, size_t *size)
 	for (*size = page_size(); *size < number * (in_pages ? page_size() : 1);)
 		*size *= 2;
 	return NULL;
+}
+
+struct error *option_ring_size(void *target, const char *value, bool negated)
+{
+	return ring_parse_size(value, target);
 }

@@ -52,3 +52,5 @@ static inline bool ring_set_has_ended(const struct ring_set *set)
 
 /* Reads -m: a count of pages, or a size with B, K, M or G. Rounds up to a size that a ring can have. */
 struct error *ring_parse_size(const char *text, size_t *size) MUST_CHECK;
+/* The same as an option callback, whose target is a size_t. */
+struct error *option_ring_size(void *target, const char *value, bool negated);

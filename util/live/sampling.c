@@ -4,7 +4,7 @@
 
 #include "arch/arch.h"
 #include "util/live/event_terms.h"
-#include "util/live/refusal.h"
+#include "util/live/limits.h"
 
 enum {
 	DEFAULT_FREQUENCY = 4000,

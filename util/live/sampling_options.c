@@ -1,7 +1,7 @@
 /* Reads the values of --call-graph, -F, -j, -k and the register options. */
 #include "arch/arch.h"
 #include "util/base/outbuf.h"
-#include "util/live/refusal.h"
+#include "util/live/limits.h"
 #include "util/live/sampling.h"
 
 struct named_number {

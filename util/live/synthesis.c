@@ -179,8 +179,8 @@ void synthesize_id_index(struct outbuf *out, const event_list *events)
 	auto_vector VECTOR(uint64_t) words = { 0 };
 	vector_for_each(event, events) {
 		vector_for_each(counter, &(*event)->counters) {
-			uint64_t ring = counter->cpu >= 0 ? counter->cpu_index : counter->thread_index;
-			uint64_t entry[WORDS_PER_ID] = { counter->id, ring, counter->cpu, counter->tid };
+			uint64_t entry[WORDS_PER_ID] = { counter->id, counter_ring(counter), counter->cpu,
+							 counter->tid };
 			vector_append(&words, entry, WORDS_PER_ID);
 		}
 	}

@@ -30,6 +30,14 @@ void sysfs_online_cpus(int_vector *cpus)
 		vector_push(cpus, (int)cpu);
 }
 
+/* The kernel makes this directory anew each time. */
+uint64_t sysfs_cpu_arrival(int cpu)
+{
+	auto_free char *path = xasprintf("%s/devices/system/cpu/cpu%d/topology", sysfs_root(), cpu);
+	struct stat status;
+	return stat(path, &status) ? 0 : status.st_ino;
+}
+
 bool cpus_contain(const int_vector *cpus, int cpu)
 {
 	vector_for_each(member, cpus)

@@ -141,7 +141,7 @@ static struct error *choose_tasks(struct target *target, const struct target_opt
 		add_processes_of(target, -1);
 	target->whole_processes = options->pids && !options->tids;
 	sort_threads(target);
-	return NULL;
+	return target->threads.count ? NULL : error_new("the target has ended");
 }
 
 bool target_add_new_threads(struct target *target)
@@ -157,10 +157,11 @@ bool target_add_new_threads(struct target *target)
 static struct error *choose_cpus(struct target *target, const struct target_options *options)
 {
 	if (!options->cpus) {
-		if (options->any_cpu && target->kind != TARGET_SYSTEM)
-			vector_push(&target->cpus, -1);
-		else
+		target->wants_every_cpu = !options->any_cpu || target->kind == TARGET_SYSTEM;
+		if (target->wants_every_cpu)
 			sysfs_online_cpus(&target->cpus);
+		else
+			vector_push(&target->cpus, -1);
 		return NULL;
 	}
 	TRY(error_wrap(text_to_int_list(options->cpus, LARGEST_CPU, &target->cpus), "bad list of CPUs"));
@@ -187,11 +188,34 @@ struct error *target_init(struct target *target, const struct target_options *op
 		target->kind = TARGET_WORKLOAD;
 		vector_push(&target->threads, (struct target_thread){ workload, workload });
 	}
-	return choose_cpus(target, options);
+	TRY(choose_cpus(target, options));
+	/* A task's events outlast the CPU's absence. */
+	vector_for_each(cpu, &target->cpus)
+		if (*cpu >= 0)
+			intmap_put(&target->arrivals, *cpu)->number =
+				target->kind == TARGET_SYSTEM ? sysfs_cpu_arrival(*cpu) : 0;
+	return NULL;
+}
+
+void target_warn_of_missed_cpus(const struct target *target)
+{
+	CLEANUP(outbuf_deinit) struct outbuf missed = { 0 };
+	auto_vector int_vector online = { 0 };
+	if (target->arrivals.count)
+		sysfs_online_cpus(&online);
+	vector_for_each(cpu, &online) {
+		const struct intmap_entry *known = intmap_find(&target->arrivals, *cpu);
+		if (known ? known->number && known->number != sysfs_cpu_arrival(*cpu) : target->wants_every_cpu)
+			outbuf_printf(&missed, "%s%d", missed.size ? "," : "", *cpu);
+	}
+	if (missed.size)
+		log_warning("CPU %s came online after the start, and what ran there since then was not measured",
+			    outbuf_cstring(&missed));
 }
 
 void target_deinit(struct target *target)
 {
 	vector_deinit(&target->cpus);
 	vector_deinit(&target->threads);
+	intmap_deinit(&target->arrivals);
 }

@@ -1,6 +1,7 @@
 /* What is measured: a workload, running threads, or whole CPUs. An event is opened once for each CPU and thread. */
 #pragma once
 
+#include "util/base/hash.h"
 #include "util/base/text.h"
 
 /* As typed. A zeroed struct means the workload, or without one the whole system. */
@@ -34,6 +35,8 @@ struct target {
 	VECTOR(struct target_thread) threads; /* those of one process are adjacent; one of -1 for TARGET_SYSTEM */
 	bool inherit;
 	bool whole_processes;
+	bool wants_every_cpu;
+	struct intmap arrivals; /* each CPU that was chosen, to its sysfs_cpu_arrival() */
 };
 
 /* `workload` is the process id of a prepared workload, or 0. With -p, -t, -u, -a or -C it only sets the duration. */
@@ -43,6 +46,14 @@ void target_deinit(struct target *target);
 bool target_add_new_threads(struct target *target);
 /* Whether any of the threads still runs, or for whole processes any that they have started since. */
 bool target_is_alive(const struct target *target);
+/* For the end of a measurement. The kernel drops a CPU's events when it goes offline, and opens none when it comes. */
+void target_warn_of_missed_cpus(const struct target *target);
+
+/* How many rings its events fill: one for each CPU, or for each thread if they follow it to any CPU. */
+static inline size_t target_ring_count(const struct target *target)
+{
+	return target->cpus.items[0] < 0 ? target->threads.count : target->cpus.count;
+}
 
 /* Appends the numbers in /proc (pid 0), or a process's threads, in rising order. */
 void proc_list_tasks(pid_t pid, int_vector *ids);

@@ -328,5 +328,6 @@ struct error *counting_run(struct counting_options *options, struct stat_printer
 	}
 	if (options->runs)
 		TRY(print_totals(&counting));
+	target_warn_of_missed_cpus(&counting.target);
 	return counting.writer ? data_writer_finish(counting.writer) : NULL;
 }

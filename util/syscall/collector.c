@@ -3,9 +3,12 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <malloc.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+
+#include "util/live/limits.h"
 
 __asm__(".pushsection .rodata\n"
 	".balign 8\n"
@@ -20,12 +23,15 @@ extern const char collector_object_end[] __attribute__((visibility("hidden")));
 static const char *const hooks[] = { "on_gone", "on_exec", "on_fork", "on_exit", "on_enter" };
 
 enum {
-	SMALLEST_RING = 64 << 10, /* twice the largest record */
+	LARGEST_RECORD = 32 << 10,
+	SMALLEST_RING = 2 * LARGEST_RECORD,
 	LARGEST_RING = 1 << 30,
 	LARGEST_TALLY_RING = 4 << 20, /* it carries little but the names of threads */
 	LARGEST_WAKE_MARK = 1 << 20,  /* while the records are still in the cache */
 	RELEASE_STEP = 32 << 10,
 	TALLY_BATCH = 1024,
+	/* For maps, programs and links. libbpf takes a lack of them for a lack of features in the kernel. */
+	DESCRIPTORS = 24,
 };
 
 /*
@@ -35,7 +41,7 @@ enum {
 struct bpf_ring {
 	uint64_t *consumed;
 	const uint64_t *produced;
-	const uint8_t *data; /* mapped twice over, so that no record wraps */
+	const uint8_t *data; /* its start is mapped again after its end, so that no record wraps */
 	size_t size, wake_mark;
 };
 
@@ -98,13 +104,19 @@ static void *map_memory(const struct collector *collector, const char *name, siz
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
+/* From the page that holds `produced`. */
+static size_t readable_size(const struct bpf_ring *ring)
+{
+	return getpagesize() + ring->size + LARGEST_RECORD;
+}
+
 static struct error *map_shared_memory(struct collector *collector)
 {
 	struct bpf_ring *ring = &collector->ring;
 	size_t page = getpagesize();
 	collector->shared = map_memory(collector, ".bss", page, PROT_READ | PROT_WRITE, 0);
 	ring->consumed = map_memory(collector, "ring", page, PROT_READ | PROT_WRITE, 0);
-	ring->produced = map_memory(collector, "ring", page + 2 * ring->size, PROT_READ, page);
+	ring->produced = map_memory(collector, "ring", readable_size(ring), PROT_READ, page);
 	if (!collector->shared || !ring->consumed || !ring->produced)
 		return error_errno(errno, "cannot map the BPF ring");
 	ring->data = (const uint8_t *)ring->produced + page;
@@ -112,7 +124,8 @@ static struct error *map_shared_memory(struct collector *collector)
 	/* Edge-triggered: the ring itself is readable as soon as it holds a byte. */
 	struct epoll_event edge = { .events = EPOLLIN | EPOLLET };
 	collector->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	if (epoll_ctl(collector->epoll_fd, EPOLL_CTL_ADD, bpf_map__fd(map_named(collector, "ring")), &edge))
+	if (collector->epoll_fd < 0 ||
+	    epoll_ctl(collector->epoll_fd, EPOLL_CTL_ADD, bpf_map__fd(map_named(collector, "ring")), &edge))
 		return error_errno(errno, "cannot watch the BPF ring");
 	return NULL;
 }
@@ -120,6 +133,7 @@ static struct error *map_shared_memory(struct collector *collector)
 struct error *collector_open(const struct syscall_catalog *catalog, const struct collector_options *options,
 			     struct collector **result)
 {
+	TRY(error_wrap(descriptor_limit_check(DESCRIPTORS), "cannot load the BPF program"));
 	AUTO(collector_close) struct collector *collector = xnew(struct collector);
 	collector->epoll_fd = -1;
 	collector->ring.size = SMALLEST_RING;
@@ -136,6 +150,7 @@ struct error *collector_open(const struct syscall_catalog *catalog, const struct
 	TRY(configure(collector, catalog, options));
 	if (bpf_object__load(collector->object))
 		return error_errno(errno, "cannot load the BPF program");
+	malloc_trim(0); /* the kernel's types, which libbpf has read and freed */
 	TRY(map_shared_memory(collector));
 	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++) {
 		collector->links[i] =
@@ -160,7 +175,7 @@ void collector_close(struct collector *collector)
 		bpf_link__destroy(collector->links[i]);
 	unmap(collector->shared, page);
 	unmap(collector->ring.consumed, page);
-	unmap(collector->ring.produced, page + 2 * collector->ring.size);
+	unmap(collector->ring.produced, readable_size(&collector->ring));
 	close_on_exit(&collector->epoll_fd);
 	bpf_object__close(collector->object);
 	free(collector);

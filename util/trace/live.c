@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "util/base/parallel.h"
+#include "util/live/limits.h"
 #include "util/live/signals.h"
 #include "util/trace/probes.h"
 
@@ -88,6 +89,7 @@ static struct error *trace_calls(struct live_trace *trace)
 		{ trace->signal_fd, POLLIN },
 		{ trace->workload.pid ? trace->workload.exit_fd : -1, POLLIN },
 	};
+	ask_for_prompt_turns();
 	collector_set_running(trace->collector, true);
 	TRY(workload_start(&trace->workload));
 	for (bool ended = false; !ended;) {
@@ -110,6 +112,9 @@ static struct error *run(struct live_trace *trace)
 	if (options->command)
 		TRY(workload_prepare(&trace->workload, options->command, false));
 	TRY(target_init(&trace->target, &options->target, trace->workload.pid));
+	/* The BPF program would accept such a target, and report nothing. */
+	if (trace->target.kind == TARGET_TASKS && !target_is_alive(&trace->target))
+		return error_new("task %d has ended", trace->target.threads.items[0].tid);
 	if (trace->target.kind == TARGET_SYSTEM)
 		exclude_ourselves(options, trace->listing->is_terminal);
 	if (options->syscalls && options->bpf)

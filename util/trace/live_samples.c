@@ -170,7 +170,7 @@ static struct error *open_recorder(struct live_trace *trace, struct trace_stage 
 			.has_clock = true,
 			.clock = CLOCK_MONOTONIC, /* the collector's */
 			.cpu = true,
-.only_user_chains = !options->kernel_frames && !options->events.count && !options->faults,
+			.only_user_chains = !options->kernel_frames && !options->events.count && !options->faults,
 			.addresses = options->faults,
 			/* Any register will do: what counts is the ABI that comes with it. */
 			.user_registers = options->syscalls && (!trace->collector || options->call_graph),

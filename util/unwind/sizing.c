@@ -2,9 +2,9 @@
 
 #include <linux/capability.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
+#include <unistd.h>
 
-#include "util/base/file.h"
+#include "util/live/limits.h"
 
 enum {
 	SMALLEST_COPY = 8 << 10,
@@ -38,11 +38,7 @@ uint64_t unwind_expected_rate(const struct event_attr *attr)
 
 static bool may_lock_any_amount(void)
 {
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
-	if (syscall(SYS_capget, &header, sets) == 0 && (sets[0].effective & CAP_TO_MASK(CAP_IPC_LOCK)))
-		return true;
-	return file_number(0, "/proc/sys/kernel/perf_event_paranoid") < 0;
+	return has_capability(CAP_IPC_LOCK) || kernel_setting("perf_event_paranoid", 0) < 0;
 }
 
 uint64_t unwind_lockable_bytes(void)
@@ -50,7 +46,7 @@ uint64_t unwind_lockable_bytes(void)
 	struct rlimit limit;
 	if (may_lock_any_amount() || getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur >= ALL_RINGS)
 		return UINT64_MAX;
-	uint64_t per_cpu = (uint64_t)file_number(516, "/proc/sys/kernel/perf_event_mlock_kb") << 10;
+	uint64_t per_cpu = (uint64_t)kernel_setting("perf_event_mlock_kb", 516) << 10;
 	return limit.rlim_cur + per_cpu * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
 }
 

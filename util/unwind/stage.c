@@ -4,9 +4,6 @@
  */
 #include "util/unwind/stage.h"
 
-#include <sched.h>
-#include <sys/syscall.h>
-
 #include "util/base/hash.h"
 #include "util/base/sort.h"
 #include "util/unwind/queue.h"
@@ -126,8 +123,7 @@ static void ask_for_stacks(struct live_event *event, struct unwind_sizes sizes)
 static struct error *configure(struct record_stage *stage, struct recorder_parts *parts)
 {
 	struct unwind_stage *self = self_of(stage);
-	const struct target *target = &parts->target;
-	size_t rings = target->cpus.items[0] < 0 ? target->threads.count : target->cpus.count;
+	size_t rings = target_ring_count(&parts->target);
 	struct unwind_load load = { .rings = rings,
 				    .cpus = MIN(rings, (size_t)sysconf(_SC_NPROCESSORS_ONLN)),
 				    .lockable = unwind_lockable_bytes(),
@@ -189,24 +185,6 @@ static void describe(struct record_stage *stage, const struct live_event *live, 
 			~(uint64_t)(PERF_SAMPLE_STACK_USER | (event->kept_registers ? 0 : PERF_SAMPLE_REGS_USER));
 		attr->sample_regs_user = event->kept_registers;
 	}
-}
-
-/* Since Linux 6.12, a thread that asks for short turns gets them sooner when it wakes. That needs no privilege. */
-static void ask_for_prompt_turns(struct record_stage *stage, struct recorder_parts *parts)
-{
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t runtime, deadline, period;
-	} scheduling = { 0 };
-	const uint64_t not_for_new_threads = 1;
-	if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof(scheduling), 0) != 0 || scheduling.policy != SCHED_OTHER)
-		return;
-	scheduling.flags |= scheduling.nice >= 0 ? not_for_new_threads : 0;
-	scheduling.runtime = 300 * NSEC_PER_USEC;
-	syscall(SYS_sched_setattr, 0, &scheduling, 0);
 }
 
 static void take_record(struct unwind_stage *self, const struct record_header *record)
@@ -315,7 +293,6 @@ struct record_stage *unwind_stage_new(uint64_t memory_span)
 	self->stage = (struct record_stage){ .configure = configure,
 					     .opened = opened,
 					     .describe = describe,
-					     .begun = ask_for_prompt_turns,
 					     .records = take_records,
 					     .end_round = end_round,
 					     .destroy = destroy };

@@ -14,9 +14,13 @@ build_errands() {
 	build_errands_with -Wl,--build-id
 }
 
+has_tracepoints() {
+	((EUID == 0)) && [[ $("$PERF" list --raw-dump syscalls:sys_enter_getpgid) == *getpgid* ]]
+}
+
 needs_tracepoints() {
 	needs_root
-	"$PERF" list --raw-dump syscalls:sys_enter_getpgid | grep -q getpgid || skip "the kernel has no syscall tracepoints"
+	has_tracepoints || skip "the kernel has no syscall tracepoints"
 }
 
 # start_server: sets server_pid and server_tid. `./ask ERRAND...` then returns once the errands are done.

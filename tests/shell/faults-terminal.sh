@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# faults: the browser and top give the terminal back however they end
+. "$(dirname "$0")/lib/common.sh"
+. "$SUITE/lib/live.sh"
+. "$SUITE/lib/terminal.sh"
+build_errands
+"$PERF" record -q -N "${FAULTS[@]}" -o perf.data ./errands touch 100
+sleep 600 &
+idle=$!
+
+# A sanitizer would take the crash for itself.
+ulimit -c 0
+export ASAN_OPTIONS=${ASAN_OPTIONS-}:handle_segv=0 TSAN_OPTIONS=${TSAN_OPTIONS-}:handle_segv=0 \
+	UBSAN_OPTIONS=${UBSAN_OPTIONS-}:handle_segv=0
+start_terminal 100 24
+for command in report "top -e cpu-clock:u -p $idle"; do
+	for end in C-c TERM ABRT SEGV; do
+		run_in_terminal "sh -c 'echo \$\$ >pid; exec \"\$PERF\" $command'"
+		expect_screen 'h help'
+		if [[ $end == C-c ]]; then
+			press C-c
+			expect_exit 0
+		else
+			kill -$end "$(<pid)"
+			expect_exit $((128 + $(kill -l $end)))
+		fi
+	done
+done
