@@ -28,6 +28,9 @@ write("perf.data.old", "old", before)
 write("perf.data", "new", {"steady": 620, "slower": 780, "faster": 400, "fresh": 200})
 write("twice.data", "old", {name: 2 * count for name, count in before.items()})
 write("other.data", "old", before, event="task-clock:u")
+write("many.data", "old", {"steady": 1968})
+write("few.data", "old", {"steady": 33, "gone": 1})
+write("fewer.data", "old", {"steady": 30, "gone": 4})
 draws = random.Random(1).choices(list(before), list(before.values()), k=1000)
 write("again.data", "old", {name: draws.count(name) for name in before})
 END
@@ -55,6 +58,9 @@ expect_match separated '^20\.00;\+19\.00%;\(7800 \* 100 / 20000\) - \(2000 \* 10
 # Another draw from the same shares differs only by noise.
 [[ $(rows perf.data.old again.data) != *'*'* ]] || fail "noise was marked: $(rows perf.data.old again.data)"
 "$PERF" diff --fail-above 0 perf.data.old again.data >/dev/null
+# One sample that falls in a short recording is chance too, however large its share.
+expect_equal "one sample" "$(rows -c delta many.data few.data)" "+2.94% gone,100.00% -2.94% steady,"
+expect_equal "four samples" "$(rows -c delta many.data fewer.data)" "+11.76%* gone,100.00% -11.76%* steady,"
 
 status=0
 "$PERF" diff --fail-above 15% >/dev/null 2>grown || status=$?
@@ -68,6 +74,7 @@ expect_error 'the total grew by 100.00%' "$PERF" diff -c ratio --fail-above 50 p
 "$PERF" diff --flamegraph page.html >/dev/null
 expect_match page.html '"fresh"'
 expect_match page.html '"gone"'
+expect_no_match page.html '\.(isra|part|constprop)'
 expect_error 'perf.data' "$PERF" diff --flamegraph perf.data
 "$PERF" diff perf.data.old other.data >/dev/null 2>warnings
 expect_match warnings 'cpu-clock is compared with the task-clock:u of other.data'

@@ -35,31 +35,72 @@ struct error *diff_option_method(void *target, const char *value, bool negated)
 
 /* --- Changes --- */
 
-/* Whether two runs' shares of samples differ by more than `limit` standard errors, in the direction of `growth`. */
-static bool shares_differ(const struct diff_sums *sums, const struct diff_sums *totals, unsigned recording,
-			  double growth, double limit)
+/* How chance would deal a row's samples to the baseline and the other recording, had nothing changed. */
+struct deal {
+	double before, after; /* as they fell */
+	/* For shares, they are a draw from each side's total. Otherwise each falls after with this chance. */
+	double all_before, all_after, chance;
+};
+
+static double log_choose(double count, double chosen)
 {
-	double before = sums[0].samples, after = sums[recording].samples;
-	double all_before = totals[0].samples, all_after = totals[recording].samples;
-	if (!all_before || !all_after)
-		return false;
-	double pooled = (before + after) / (all_before + all_after), step = 1 / all_before + 1 / all_after;
-	double rise = after / all_after - before / all_before;
-	/* Half a step less, as counts are whole numbers. */
-	return rise * growth > 0 && fabs(rise) - step / 2 > limit * sqrt(pooled * (1 - pooled) * step);
+	return lgamma(count + 1) - lgamma(chosen + 1) - lgamma(count - chosen + 1);
 }
 
-/* The same for periods. A sum of n samples is uncertain by 1 / sqrt(n) of itself. */
-static bool periods_differ(struct diff_sums before, double before_weight, struct diff_sums after, double after_weight,
-			   double limit)
+static double chance_of(const struct deal *deal)
 {
-	double old = before_weight * before.period, new = after_weight *after.period;
-	double samples = (double)before.samples + (double)after.samples;
-	if (!before.samples || !after.samples)
-		return old != new &&samples > limit *limit;
-	if (old * new <= 0)
-		return old != new;
-	return fabs(log(new / old)) > limit * sqrt(samples / before.samples / after.samples);
+	double count = deal->before + deal->after, all = deal->all_before + deal->all_after;
+	if (deal->before < 0 || deal->after < 0)
+		return 0;
+	if (!all)
+		return exp(log_choose(count, deal->after) + deal->after * log(deal->chance) +
+			   deal->before * log1p(-deal->chance));
+	if (deal->before > deal->all_before || deal->after > deal->all_after)
+		return 0;
+	return exp(log_choose(deal->all_before, deal->before) + log_choose(deal->all_after, deal->after) -
+		   log_choose(all, count));
+}
+
+/* Whether a deal as far in the direction of `growth` is rarer than `limit`. Exact, since most rows have few samples. */
+static bool is_rare(struct deal deal, double growth, double limit)
+{
+	double step = growth > 0 ? 1 : -1, excess = deal.after - (deal.before + deal.after) * deal.chance;
+	if (excess * growth <= 0)
+		return false;
+	double tail = 0;
+	for (double term; tail < limit && (term = chance_of(&deal)) > tail * 1e-6; tail += term) {
+		deal.before -= step;
+		deal.after += step;
+	}
+	return tail < limit;
+}
+
+static bool shares_differ(const struct diff_table *table, const struct diff_sums *sums, unsigned recording,
+			  double growth)
+{
+	double all_before = table->totals[0].samples, all_after = table->totals[recording].samples;
+	struct deal deal = { sums[0].samples, sums[recording].samples, all_before, all_after,
+			     all_after / MAX(all_before + all_after, 1) };
+	return is_rare(deal, growth, table->noise_limit);
+}
+
+/* The period that one of the row's samples stands for, or else one of any row's. */
+static double mean_period(const struct diff_table *table, const struct diff_sums *sums, unsigned recording)
+{
+	const struct diff_sums *known = sums[recording].samples ? &sums[recording] : &table->totals[recording];
+	return (double)known->period / (double)MAX(known->samples, 1);
+}
+
+/* Were the weighted periods equal, the side whose samples stand for less would get more of them. */
+static bool periods_differ(const struct diff_table *table, const struct diff_sums *sums, unsigned recording,
+			   double old_weight, double new_weight, double rise)
+{
+	double before = old_weight * mean_period(table, sums, 0),
+	       after = new_weight * mean_period(table, sums, recording);
+	if (before * after <= 0)
+		return rise != 0;
+	struct deal deal = { sums[0].samples, sums[recording].samples, .chance = before / (before + after) };
+	return is_rare(deal, rise * after, table->noise_limit);
 }
 
 struct diff_change diff_change_of(const struct diff *diff, const struct diff_table *table, const struct diff_sums *sums,
@@ -70,8 +111,7 @@ struct diff_change diff_change_of(const struct diff *diff, const struct diff_tab
 	if (diff_compares_shares(options)) {
 		double delta = percent_of(sums[recording].period, table->totals[recording].period) -
 			       percent_of(sums[0].period, table->totals[0].period);
-		return (struct diff_change){ delta, delta,
-					     shares_differ(sums, table->totals, recording, delta, table->noise_limit) };
+		return (struct diff_change){ delta, delta, shares_differ(table, sums, recording, delta) };
 	}
 	bool weighted = options->method == DIFF_WEIGHTED;
 	double old_weight = weighted ? options->baseline_weight : 1, new_weight = weighted ? options->weight : 1;
@@ -81,23 +121,13 @@ struct diff_change diff_change_of(const struct diff *diff, const struct diff_tab
 			 : before ? after / before
 				  : INFINITY,
 		.growth = whole ? 100 * rise / whole : 0,
-		.real = periods_differ(sums[0], old_weight, sums[recording], new_weight, table->noise_limit),
+		.real = periods_differ(table, sums, recording, old_weight, new_weight, rise),
 	};
-}
-
-/* With thousands of rows, one in a hundred would otherwise be marked by chance. */
-static double noise_limit_for(size_t tests)
-{
-	double limit = 2.5;
-	while (erfc(limit / M_SQRT2) * tests > FALSE_ALARM_RATE)
-		limit += 0.01;
-	return limit;
 }
 
 /* --- Matching rows --- */
 
-/* The length of a name without what marks a compiler's copy or piece of a function: .isra.0, [clone .cold]. */
-static size_t length_without_suffixes(const char *name)
+size_t length_without_suffixes(const char *name)
 {
 	static const char *const suffixes[] = { "isra", "constprop", "part", "cold", "lto_priv", "llvm", "__uniq" };
 	for (const char *dot = name; *dot && (dot = strchr(dot + 1, '.'));) {
@@ -170,7 +200,8 @@ static double rank_of(const struct diff *diff, const struct diff_table *table, c
 static void order_rows(const struct diff *diff, struct diff_table *table)
 {
 	size_t count = table->texts.keys.count;
-	table->noise_limit = noise_limit_for(count * (diff->count - 1));
+	/* Each row of each recording can be marked as a rise or as a fall. */
+	table->noise_limit = FALSE_ALARM_RATE / (double)MAX(2 * count * (diff->count - 1), 1);
 	for (size_t id = 0; id < count; id++) {
 		const struct diff_sums *sums = &table->sums.items[id * diff->count];
 		struct span text = table->texts.keys.items[id];

@@ -39,7 +39,7 @@ struct diff_table {
 	const struct event *event; /* the baseline's */
 	struct diff_sums *totals;  /* by recording */
 	VECTOR(struct diff_row) rows;
-	double noise_limit; /* in standard errors */
+	double noise_limit; /* a change is real if chance gives one as large less often than this */
 	struct interner texts;
 	VECTOR(struct diff_sums) sums;
 };
@@ -59,13 +59,15 @@ void diff_deinit(struct diff *diff);
 /* How a row, or a table's total, differs in one recording from the baseline. */
 struct diff_change {
 	double value;  /* as the method has it; a ratio to nothing is infinite */
-	double growth; /* in percent of the total: of the share for a delta, else of the period over the baseline's
-			  total */
+	double growth; /* for a delta, the value; else the rise in period, in percent of the baseline's total */
 	bool real;     /* it is more than sampling noise */
 };
 
 struct diff_change diff_change_of(const struct diff *diff, const struct diff_table *table, const struct diff_sums *sums,
 				  unsigned recording);
+
+/* The length of a name without what marks a compiler's copy or piece of a function: .isra.0, [clone .cold]. */
+size_t length_without_suffixes(const char *name);
 
 static inline bool diff_compares_shares(const struct diff_options *options)
 {
