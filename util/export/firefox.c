@@ -82,7 +82,7 @@ static void label_site(void *context, const struct session *session, struct site
 	vector_for_each(frame, &firefox->site_frames) {
 		firefox->name.size = 0;
 		if (!frame->function)
-			put_nameless(&firefox->name, session, site);
+			put_nameless(&firefox->name, site);
 		struct function_row function = { string_id(firefox, frame->function ?: outbuf_cstring(&firefox->name)),
 						 library, NO_ID };
 		if (frame->file) {

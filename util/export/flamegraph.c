@@ -3,6 +3,7 @@
 
 #include "util/export/call_tree.h"
 #include "util/export/json.h"
+#include "util/hist/diff.h"
 
 #define EMBED(symbol, path)                                                                                            \
 	__asm__(".pushsection .rodata\n" #symbol ": .incbin \"util/export/page/" path "\"\n.byte 0\n.popsection");     \
@@ -95,10 +96,12 @@ static void label_site(void *context, const struct session *session, struct site
 	struct flamegraph *graph = context;
 	site_frames(session, site, SOURCE_INLINES, &graph->frames);
 	vector_for_each(frame, &graph->frames) {
-		if (frame->function)
-			outbuf_string(&graph->key, frame->function);
+		if (!frame->function)
+			put_nameless(&graph->key, site);
+		else if (graph->differential)
+			outbuf_bytes(&graph->key, frame->function, length_without_suffixes(frame->function));
 		else
-			put_nameless(&graph->key, session, site);
+			outbuf_string(&graph->key, frame->function);
 		enum function_kind kind = site_is_kernel(site) ? FUNCTION_KERNEL
 					  : frame->function    ? FUNCTION_USER
 							       : FUNCTION_NAMELESS;
@@ -242,10 +245,8 @@ static void write_page(const struct selection *before, const struct selection *a
 static struct error *write_flamegraph(struct session *session, const struct export_options *options,
 				      struct export_output *output)
 {
-	AUTO(profile_free) struct profile *profile = NULL;
-	TRY(profile_read(session, &(struct profile_options){ .stacks = true }, &profile));
 	CLEANUP(selection_deinit) struct selection selection = { 0 };
-	TRY(selection_init(&selection, profile, options, SOURCE_INLINES));
+	TRY(selection_read(&selection, session, options, SOURCE_INLINES));
 	write_page(NULL, &selection, options, output);
 	return NULL;
 }

@@ -80,7 +80,7 @@ static void label_site(void *context, const struct session *session, struct site
 		if (frame->function)
 			outbuf_text(&folder->name, frame->function);
 		else
-			put_nameless(&folder->name, session, site);
+			put_nameless(&folder->name, site);
 		outbuf_cstring(&folder->name);
 		if (folder->full_names)
 			vector_push(labels, caller_label(folder, &folder->name));
@@ -151,10 +151,8 @@ static void write_lines(struct folder *folder, struct export_output *output)
 static struct error *write_folded(struct session *session, const struct export_options *options,
 				  struct export_output *output)
 {
-	AUTO(profile_free) struct profile *profile = NULL;
-	TRY(profile_read(session, &(struct profile_options){ .stacks = true }, &profile));
 	CLEANUP(selection_deinit) struct selection selection = { 0 };
-	TRY(selection_init(&selection, profile, options, SOURCE_INLINES));
+	TRY(selection_read(&selection, session, options, SOURCE_INLINES));
 
 	CLEANUP(folder_deinit)
 	struct folder folder = { .tree = { label_site, &folder }, .full_names = options->full_names };

@@ -313,10 +313,8 @@ static void put_gzipped(struct outbuf *out, const struct outbuf *bytes)
 static struct error *write_pprof(struct session *session, const struct export_options *options,
 				 struct export_output *output)
 {
-	AUTO(profile_free) struct profile *profile = NULL;
-	TRY(profile_read(session, &(struct profile_options){ .stacks = true }, &profile));
 	CLEANUP(selection_deinit) struct selection selection = { 0 };
-	TRY(selection_init(&selection, profile, options, SOURCE_LINES));
+	TRY(selection_read(&selection, session, options, SOURCE_LINES));
 
 	CLEANUP(pprof_deinit) struct pprof pprof = { .selection = &selection };
 	pprof.location_ids = xcalloc(sites_count(session->sites), sizeof(*pprof.location_ids));

@@ -107,7 +107,7 @@ static void order_entries(struct selection *selection)
 struct error *selection_init(struct selection *selection, const struct profile *profile,
 			     const struct export_options *options, enum source_detail detail)
 {
-	*selection = (struct selection){ .profile = profile };
+	selection->profile = profile;
 	const struct recording *recording = profile->session->recording;
 	auto_free uint64_t *first_moments = first_moments_new(recording);
 	vector_for_each(entry, &profile->entries) {
@@ -129,8 +129,16 @@ struct error *selection_init(struct selection *selection, const struct profile *
 	return NULL;
 }
 
+struct error *selection_read(struct selection *selection, struct session *session, const struct export_options *options,
+			     enum source_detail detail)
+{
+	TRY(profile_read(session, &(struct profile_options){ .stacks = true }, &selection->own_profile));
+	return selection_init(selection, selection->own_profile, options, detail);
+}
+
 void selection_deinit(struct selection *selection)
 {
+	profile_free_on_exit(&selection->own_profile);
 	vector_deinit(&selection->entries);
 }
 
@@ -149,7 +157,7 @@ void site_frames(const struct session *session, struct site *site, enum source_d
 	frames->items[0].function = site_symbol_name(site);
 }
 
-void put_nameless(struct outbuf *out, const struct session *session, const struct site *site)
+void put_nameless(struct outbuf *out, const struct site *site)
 {
 	outbuf_char(out, '[');
 	outbuf_text(out, site->binary ? text_basename(binary_long_name(site->binary)) : "unknown");

@@ -9,11 +9,15 @@ struct selection {
 	VECTOR(const struct profile_entry *) entries; /* by first sample */
 	bool by_period;
 	uint64_t samples;
+	struct profile *own_profile; /* or NULL */
 };
 
-/* Fails if there are no samples. Looks up the entries' sites on all threads. */
+/* Fills a zeroed selection, and fails if there are no samples. Looks up the entries' sites on all threads. */
 struct error *selection_init(struct selection *selection, const struct profile *profile,
 			     const struct export_options *options, enum source_detail detail) MUST_CHECK;
+/* The same, running the session's pipeline first. */
+struct error *selection_read(struct selection *selection, struct session *session, const struct export_options *options,
+			     enum source_detail detail) MUST_CHECK;
 void selection_deinit(struct selection *selection);
 
 static inline const struct profile_context *selection_context(const struct selection *selection,
@@ -62,7 +66,7 @@ typedef VECTOR(struct named_frame) named_frame_vector;
 void site_frames(const struct session *session, struct site *site, enum source_detail detail,
 		 named_frame_vector *frames);
 /* What stands for a function without a name: "[libc.so.6]" or "[unknown]". */
-void put_nameless(struct outbuf *out, const struct session *session, const struct site *site);
+void put_nameless(struct outbuf *out, const struct site *site);
 
 static inline bool site_is_kernel(const struct site *site)
 {
