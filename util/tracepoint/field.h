@@ -8,7 +8,6 @@
 
 struct tracepoint_field {
 	const char *name;
-	const char *type; /* as declared: "const char *", "__data_loc char[]" */
 	uint32_t offset, size;
 	uint32_t element_size;
 	uint32_t next_dynamic; /* the offset of the next field of this kind, if this one is dynamic; or 0 */

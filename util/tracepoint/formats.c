@@ -4,14 +4,17 @@
 
 #include "util/base/hash.h"
 #include "util/base/text.h"
+#include "util/tracepoint/declarations.h"
 #include "util/tracepoint/probe_arrays.h"
 #include "util/tracepoint/tracefs.h"
 #include "util/tracepoint/tracing_data.h"
 
 enum {
+	LONGEST_FORMAT = 1 << 20,
+	/* The library takes time for each that grows with their number. */
+	MOST_FORMATS = 1 << 14,
 	LARGEST_SAMPLE = UINT16_MAX + 1,
-	/* The library checks no bounds. A field, the array that it points at and that array's length each reach this
-	 * far. */
+	/* The library checks no bounds, and adds up a field's offset, its array's offset and that array's length. */
 	INTERPRETER_REACH = 4 * LARGEST_SAMPLE,
 };
 
@@ -76,7 +79,6 @@ static bool add_fields(field_vector *fields, const struct tep_format_field *fiel
 			return false;
 		vector_push(fields, (struct tracepoint_field){
 					    .name = field->name,
-					    .type = field->type,
 					    .offset = field->offset,
 					    .size = field->size,
 					    .element_size = field->elementsize,
@@ -101,17 +103,23 @@ static bool add_fields(field_vector *fields, const struct tep_format_field *fiel
 /* The library gets the name and the fields, without the print format. */
 static struct tep_event *parse_fields(struct tep_handle *library, const char *system, const char *text, size_t length)
 {
-	auto_free char *fields = xasprintf("%.*s" PRINT_FORMAT_LABEL " \"\"\n", (int)length, text);
+	auto_free char *declarations = xasprintf("%.*s\n", (int)length, text);
+	CLEANUP(outbuf_deinit) struct outbuf checked = { 0 };
+	if (!declarations_copy_checked(declarations, &checked))
+		return NULL;
+	outbuf_string(&checked, "print fmt: \"\"\n");
 	LOCK_SCOPE(&parser_lock);
 	tep_set_loglevel(TEP_LOG_NONE);
 	struct tep_event *event = NULL;
-	tep_parse_format(library, &event, fields, strlen(fields), system);
+	tep_parse_format(library, &event, checked.data, checked.size, system);
 	return event;
 }
 
 /* The first format for an id stays: samples may already be printing through it. */
 static const struct tracepoint *add_format(struct tracepoint_formats *formats, const char *system, struct span text)
 {
+	if (text.size > LONGEST_FORMAT)
+		return NULL;
 	struct tep_handle *library = formats->library;
 	auto_free char *original = xstrndup((const char *)text.data, text.size);
 	CLEANUP(outbuf_deinit) struct outbuf respelled = { 0 };
@@ -172,6 +180,10 @@ struct error *tracepoint_formats_load(struct tracepoint_formats *formats, struct
 	struct error *error = tracing_data_split(&data, tracing_data);
 	if (!data.formats.count)
 		return error;
+	if (data.formats.count > MOST_FORMATS) {
+		error_free(error);
+		return error_new("it has the formats of more than %d tracepoints", MOST_FORMATS);
+	}
 
 	LOCK_SCOPE(&formats->lock);
 	tep_set_file_bigendian(formats->library, data.big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
@@ -180,7 +192,7 @@ struct error *tracepoint_formats_load(struct tracepoint_formats *formats, struct
 		add_constant_strings(formats, data.printk_formats);
 	vector_for_each(format, &data.formats)
 		if (!add_format(formats, format->system, format->text) && !error)
-			error = error_new("the format of a tracepoint in '%s' is damaged", format->system);
+			error = error_new("the format of a tracepoint in '%s' is damaged or too large", format->system);
 	return error;
 }
 
@@ -228,11 +240,6 @@ const struct tracepoint_field *tracepoint_fields(const struct tracepoint *tracep
 const struct tracepoint_field *tracepoint_find_field(const struct tracepoint *tracepoint, const char *name)
 {
 	return tracepoint_field_among(tracepoint->fields, tracepoint->field_count, name);
-}
-
-bool tracepoint_is_compiled(const struct tracepoint *tracepoint)
-{
-	return tracepoint->printer != NULL;
 }
 
 static void print_fields(const struct tracepoint *tracepoint, struct span raw, struct outbuf *out)

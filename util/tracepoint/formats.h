@@ -37,4 +37,3 @@ const struct tracepoint_field *tracepoint_find_field(const struct tracepoint *tr
 
 /* Appends a sample's raw data as the format prints it, safe for a terminal. Thread-safe. */
 void tracepoint_print(const struct tracepoint *tracepoint, struct span raw, struct outbuf *out);
-bool tracepoint_is_compiled(const struct tracepoint *tracepoint);

@@ -5,6 +5,7 @@
 enum {
 	WIDEST_FIELD = 4096,
 	NO_PRECISION = -1,
+	LONGEST_TEXT = 1 << 16, /* the kernel's own printer stops at 8 KiB */
 };
 
 enum conversion {
@@ -156,12 +157,14 @@ static void convert(const struct step *step, struct span raw, const struct kerne
 
 void printer_run(const struct printer *printer, struct span raw, const struct kernel_names *names, struct outbuf *out)
 {
-	for (const struct step *step = printer->steps;; step++) {
+	size_t limit = out->size + LONGEST_TEXT;
+	for (const struct step *step = printer->steps; likely(out->size < limit); step++) {
 		outbuf_bytes(out, step->before.data, step->before.size);
 		if (step->conversion == CONVERT_NOTHING)
 			return;
 		convert(step, raw, names, out);
 	}
+	outbuf_string(out, "...");
 }
 
 /* --- Compilation --- */
@@ -265,8 +268,7 @@ static bool take_conversion(struct compiler *compiler, struct step *step)
 	}
 	if (step->conversion == CONVERT_NOTHING || !step->value)
 		return false;
-	/* A pointer that is off by a constant still tells objects apart, which is all that the kernel's hashed ones do.
-	 */
+	/* A pointer that is off by a constant still tells objects apart, as the kernel's hashed ones do. */
 	if (step->value->is_guess && step->conversion != CONVERT_POINTER) {
 		static const struct expression unknown = { EXPRESSION_LITERAL, .text = "?" };
 		*step = (struct step){ .conversion = CONVERT_TEXT, .precision = NO_PRECISION, .value = &unknown };
