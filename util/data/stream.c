@@ -3,12 +3,16 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <zstd.h>
 
 #define BLOCK_SIZE BIT(20)
 #define LARGEST_PIPED_PAYLOAD BIT(31)
-/* Compressed data may grow to this much, and beyond it by this factor. Real recordings stay under 200. */
-#define FREE_EXPANSION BIT(28)
+/*
+ * One round may expand to this much, and beyond it by this factor of the input so far. The whole has no such limit:
+ * large copies of an idle stack shrink ten thousand times.
+ */
+#define FREE_EXPANSION BIT(29)
 #define LARGEST_EXPANSION 2048
 /* No writer uses a type this high, so it shows that we have lost the record boundaries. */
 #define FIRST_IMPOSSIBLE_TYPE BIT(16)
@@ -52,12 +56,20 @@ struct stream_state {
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer compressed;
 	bool zstd_has_more;
-	uint64_t expanded;
+	uint64_t expanded_in_round;
+	uint64_t held, most_held; /* in blocks */
 
 	VECTOR(const struct record_header *) replay;
 	size_t replayed;
 	bool warned, ended;
 };
+
+static uint64_t usable_memory(void)
+{
+	struct rlimit limit = { RLIM_INFINITY };
+	getrlimit(RLIMIT_AS, &limit);
+	return MIN((uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize(), limit.rlim_cur);
+}
 
 void stream_init(struct stream *stream, const char *name, record_swapper *swap, void *context)
 {
@@ -70,6 +82,7 @@ static void free_retired_before(struct stream_state *state, uint64_t position)
 	while (state->oldest_retired && state->oldest_retired->retired_at < position) {
 		struct block *block = state->oldest_retired;
 		state->oldest_retired = block->newer;
+		state->held -= block->capacity;
 		free(block);
 	}
 }
@@ -189,6 +202,7 @@ static size_t buffer_reserve(struct stream_state *state, struct buffer *buffer, 
 	size_t kept = window_size(&buffer->window), capacity = MAX(kept + wanted, BLOCK_SIZE);
 	struct block *block = xmalloc(sizeof(*block) + capacity);
 	*block = (struct block){ .capacity = capacity };
+	state->held += capacity;
 	if (old) {
 		memcpy(block->bytes, buffer->window.next, kept);
 		old->retired_at = outer_position(state);
@@ -305,6 +319,7 @@ static void begin_expanding(struct stream_state *state, const struct record_head
 	}
 	if (!state->zstd && !(state->zstd = ZSTD_createDStream()))
 		die("out of memory");
+	state->most_held = state->most_held ?: usable_memory() / 2;
 	state->compressed = (ZSTD_inBuffer){ bytes, size };
 }
 
@@ -320,9 +335,11 @@ static bool expand_more(struct stream_state *state)
 		end_early(state, "damaged compressed data");
 	state->zstd_has_more = out.pos == out.size;
 	state->inner.window.end += out.pos;
-	state->expanded += out.pos;
-	if (state->expanded > FREE_EXPANSION + outer_position(state) * LARGEST_EXPANSION)
-		end_early(state, "compressed data expands over 2048 times");
+	state->expanded_in_round += out.pos;
+	if (state->expanded_in_round > FREE_EXPANSION + outer_position(state) * LARGEST_EXPANSION)
+		end_early(state, "a round of compressed data expands over 2048 times");
+	if (state->held > state->most_held)
+		end_early(state, "compressed data takes over half of the memory");
 	return true;
 }
 
@@ -377,6 +394,8 @@ const struct record_header *stream_next_slowly(struct stream *stream)
 			if (!state->ended && (state->fd < 0 || !read_more(state)))
 				end_input_piece(state);
 		} else if (record->type != RECORD_COMPRESSED && record->type != RECORD_COMPRESSED2) {
+			if (record->type == RECORD_FINISHED_ROUND)
+				state->expanded_in_round = 0;
 			if (!state->swap)
 				stream->ready = *(state->lent = window);
 			return record;
