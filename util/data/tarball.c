@@ -15,7 +15,15 @@ enum {
 	BLOCK_SIZE = 512,
 	CHUNK_SIZE = 128 << 10,
 	MOST_MEMBERS = 1 << 18,
+	ENTRY_SIZE = 4096, /* what a file or folder is taken to cost on disk */
+	/* Large copies of an idle stack come near this. Only runs of one byte go beyond it. */
+	LARGEST_EXPANSION = 1 << 14,
 };
+
+/* What even the smallest archive may unpack to. The parts that are cut from binaries are holes, which cost only time.
+ */
+#define FREE_BYTES BIT(28)
+#define FREE_BYTES_WITH_HOLES BIT(34)
 
 struct tar_header {
 	char name[100], mode[8], user[8], group[8], size[12], modified[12], checksum[8], type, link[100];
@@ -135,6 +143,7 @@ struct reader {
 	ZSTD_DCtx *decompressor;
 	ZSTD_inBuffer in;
 	bool frame_ended;
+	uint64_t allowed, allowed_with_holes; /* the bytes that may still be unpacked */
 	uint8_t packed[CHUNK_SIZE], chunk[CHUNK_SIZE];
 };
 
@@ -153,7 +162,19 @@ static struct error *reader_open(const char *path, struct reader **opened)
 	reader->fd = -1;
 	if (!(reader->decompressor = ZSTD_createDCtx()))
 		die("out of memory");
-	return file_open_regular(path, &reader->fd, NULL);
+	struct stat status;
+	TRY(file_open_regular(path, &reader->fd, &status));
+	reader->allowed = FREE_BYTES + LARGEST_EXPANSION * (uint64_t)status.st_size;
+	reader->allowed_with_holes = FREE_BYTES_WITH_HOLES + LARGEST_EXPANSION * (uint64_t)status.st_size;
+	return NULL;
+}
+
+static struct error *spend(const struct reader *reader, uint64_t *allowed, uint64_t size)
+{
+	if (size > *allowed)
+		return error_new("%s expands over %d times, which no archive does", reader->path, LARGEST_EXPANSION);
+	*allowed -= size;
+	return NULL;
 }
 
 static struct error *decompress_some(struct reader *reader, ZSTD_outBuffer *out)
@@ -194,7 +215,7 @@ bool tarball_detect(const char *path)
 
 static bool is_plain_name(const char *name)
 {
-	return name[0] != '/' && !strstr(name, "..") &&
+	return name[0] && name[0] != '/' && !strstr(name, "..") &&
 	       !name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-/")];
 }
 
@@ -204,7 +225,10 @@ static struct error *copy_out(struct reader *reader, int fd, uint64_t size, cons
 		size_t length = MIN(size - done, CHUNK_SIZE);
 		TRY(read_exactly(reader, reader->chunk, ALIGN_UP(length, BLOCK_SIZE)));
 		bool is_hole = !reader->chunk[0] && !memcmp(reader->chunk, reader->chunk + 1, length - 1);
-		if (!is_hole && (lseek(fd, (off_t)done, SEEK_SET) < 0 || !write_all(fd, reader->chunk, length)))
+		if (is_hole)
+			continue;
+		TRY(spend(reader, &reader->allowed, length));
+		if (lseek(fd, (off_t)done, SEEK_SET) < 0 || !write_all(fd, reader->chunk, length))
 			return error_errno(errno, "cannot write %s", target);
 	}
 	return ftruncate(fd, (off_t)size) ? error_errno(errno, "cannot write %s", target) : NULL;
@@ -218,6 +242,9 @@ static struct error *unpack_member(struct reader *reader, const struct tar_heade
 		return NULL;
 	if (header->type != REGTYPE || !is_plain_name(name))
 		return error_new("%s holds '%s', which perf archive would not have put there", reader->path, name);
+	TRY(spend(reader, &reader->allowed_with_holes, size));
+	for (const char *step = name; step; step = strchr(step + 1, '/'))
+		TRY(spend(reader, &reader->allowed, ENTRY_SIZE));
 	struct statvfs space;
 	if (statvfs(directory, &space) == 0 && space.f_blocks && size > (uint64_t)space.f_bavail * space.f_frsize)
 		return error_new("there is no room to unpack %s in %s: set TMPDIR", reader->path, directory);
@@ -236,8 +263,11 @@ static struct error *unpack_member(struct reader *reader, const struct tar_heade
 /* The frame's checksum comes after the blocks that end the tar file. */
 static struct error *read_to_checksum(struct reader *reader)
 {
-	while (!reader->frame_ended)
-		TRY(decompress_some(reader, &(ZSTD_outBuffer){ reader->chunk, sizeof(reader->chunk) }));
+	while (!reader->frame_ended) {
+		ZSTD_outBuffer out = { reader->chunk, sizeof(reader->chunk) };
+		TRY(decompress_some(reader, &out));
+		TRY(spend(reader, &reader->allowed, out.pos));
+	}
 	return NULL;
 }
 
