@@ -19,7 +19,7 @@ static uint64_t mirror_flags(uint64_t flags)
 
 struct event_attr attr_decode(struct span bytes, bool swap)
 {
-	static const char member_sizes[] = "4488888448888448422448888";
+	static const char member_sizes[] = "448888844888844842244888";
 	struct event_attr attr = { 0 };
 	struct cursor in = cursor_over(bytes.data, bytes.size, swap);
 	for (size_t i = 0, offset = 0; offset < sizeof(attr); offset += member_sizes[i++] - '0') {
@@ -31,7 +31,7 @@ struct event_attr attr_decode(struct span bytes, bool swap)
 	return attr;
 }
 
-const char *attr_hardware_name(uint64_t config)
+static const char *hardware_name(uint64_t config)
 {
 	static const char *const names[] = {
 		"cycles",	 "instructions", "cache-references",	    "cache-misses",	      "branches",
@@ -40,7 +40,7 @@ const char *attr_hardware_name(uint64_t config)
 	return config < ARRAY_SIZE(names) ? names[config] : NULL;
 }
 
-const char *attr_software_name(uint64_t config)
+static const char *software_name(uint64_t config)
 {
 	static const char *const names[] = {
 		"cpu-clock",	    "task-clock",   "page-faults",  "context-switches",
@@ -67,8 +67,8 @@ static bool write_cache_name(struct outbuf *out, uint64_t config)
 
 static void write_base_name(struct outbuf *out, const struct event_attr *attr)
 {
-	const char *generic = attr->type == PERF_TYPE_HARDWARE	 ? attr_hardware_name(attr->config & UINT32_MAX)
-			      : attr->type == PERF_TYPE_SOFTWARE ? attr_software_name(attr->config)
+	const char *generic = attr->type == PERF_TYPE_HARDWARE	 ? hardware_name(attr->config & UINT32_MAX)
+			      : attr->type == PERF_TYPE_SOFTWARE ? software_name(attr->config)
 								 : NULL;
 	if (generic)
 		outbuf_string(out, generic);

@@ -67,9 +67,5 @@ static inline bool attr_has_branch_call_stacks(const struct event_attr *attr)
 /* An attr of any size and either byte order. Members past `bytes` are zero. */
 struct event_attr attr_decode(struct span bytes, bool swap);
 
-/* Tables of the generic events, by config. Each gives NULL past its end. */
-const char *attr_hardware_name(uint64_t config);
-const char *attr_software_name(uint64_t config);
-
 /* A name such as "cycles:u", for the caller to free. For events that were recorded without one. */
 char *attr_name(const struct event_attr *attr);

@@ -91,11 +91,6 @@ struct PACKED record_lost_samples {
 	uint64_t lost;
 };
 
-struct PACKED record_throttle {
-	struct record_header header;
-	uint64_t time, id, stream_id;
-};
-
 struct PACKED record_aux {
 	struct record_header header;
 	uint64_t offset, size, flags;

@@ -82,7 +82,7 @@ ALWAYS_INLINE void take_branches(struct cursor *in, struct sample *sample, const
 {
 	uint64_t count = take_u64(in);
 	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)
-		sample->branch_hw_index = take_u64(in);
+		take_u64(in);
 	sample->branches = (const void *)take_words(in, count, 3);
 	sample->branch_count = count;
 	for (size_t i = 0; in->swap && cursor_ok(in) && i < count; i++)

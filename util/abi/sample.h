@@ -64,7 +64,6 @@ struct sample {
 	uint8_t instruction_size; /* likewise, or 0 */
 	bool thumb;
 	bool from_trace; /* a decoder made it, so its chain lacks no frame */
-	uint64_t branch_hw_index;
 	uint64_t weight, data_src, transaction, phys_addr, cgroup, data_page_size, code_page_size;
 	uint16_t weight2, weight3;
 	struct span aux;

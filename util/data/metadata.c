@@ -3,9 +3,6 @@
 enum {
 	MOST_EVENTS = 1 << 16,
 	EVENT_UPDATE_NAME = 2,
-	/* simpleperf keeps its tracing data inside a record of its own. */
-	RECORD_SIMPLEPERF_SPLIT = 32772,
-	RECORD_SIMPLEPERF_SPLIT_END = 32773,
 	RECORD_SIMPLEPERF_EVENT_ID = 32774,
 	RECORD_SIMPLEPERF_TRACING_DATA = 32777,
 };
@@ -189,16 +186,14 @@ static struct error *check_events(struct recording *recording)
 	if (!recording->events.count)
 		return error_new("%s describes no events", recording->path);
 	recording->id_position = sample_id_position(&recording->events.items[0]->attr);
-	recording->timed = true;
+	bool all_have_ids = true, any_time = false;
 	vector_for_each(event, &recording->events) {
 		if (sample_id_position(&(*event)->attr).in_sample != recording->id_position.in_sample)
 			return error_new("%s: its events disagree on where a sample's id is", recording->path);
-		recording->timed &= (*event)->attr.sample_id_all;
-	}
-	bool any_time = false;
-	vector_for_each(event, &recording->events)
+		all_have_ids &= (*event)->attr.sample_id_all;
 		any_time |= (*event)->attr.sample_type & PERF_SAMPLE_TIME;
-	recording->timed &= any_time;
+	}
+	recording->timed = all_have_ids && any_time;
 	return NULL;
 }
 

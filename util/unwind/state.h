@@ -15,7 +15,6 @@ struct frame_state {
 enum step {
 	STEP_DONE, /* the state is now the caller's */
 	/* The others leave the state as it was. */
-	STEP_OUTERMOST,
 	STEP_PAST_COPY,
 	STEP_FAILED,
 };
