@@ -3,7 +3,6 @@
 . "$(dirname "$0")/lib/common.sh"
 
 generate <<'PY'
-import random
 from perfdata import *
 
 rec = Recording(IP | TID | TIME | CALLCHAIN)
@@ -25,20 +24,6 @@ save("cut.data", whole[:at + 20])
 save("size.data", whole[:at + 6] + b"\3\0" + whole[at + 8:])
 save("chain.data", whole[:at + 32] + b"\xff" * 8 + whole[at + 40:])
 save("header.data", whole[:50])
-
-# Run-length blocks of 128 kB take 4 bytes each. 8 * 0x0808 bytes make whole records of an unknown type.
-bomb = Recording()
-bomb.add(81, b"\x28\xb5\x2f\xfd\x00\x58")
-for _ in range(100):
-    bomb.add(81, ((131072 << 3 | 2).to_bytes(3, "little") + b"\x08") * 16000)
-bomb.write("bomb.data")
-
-random.seed(1)
-for i in range(40):
-    data = bytearray(rec.as_pipe(83) if i % 4 == 0 else whole)
-    for _ in range(random.randint(1, 12)):
-        data[random.randrange(600 if i % 2 else len(data))] = random.choice((0, 1, 0xff, random.randrange(256)))
-    save(f"random-{i}.data", data)
 PY
 
 read_count() {
@@ -55,8 +40,6 @@ expect_equal "samples with a sound chain" "$(read_count chain.data)" 999
 expect_match said '1 damaged sample'
 
 expect_error 'header.data is cut short inside its header' "$PERF" script -i header.data
-expect_equal "samples in a decompression bomb" "$(read_count bomb.data)" 0
-expect_match said 'bomb.data: .*(damaged|expands)'
 
 # The reader blocks on its full output while the file is emptied.
 generate <<'PY'
@@ -69,12 +52,11 @@ PY
 PERF_THREADS=1 "$PERF" script -i shrinking.data 2>said | { head -n 1 && : >shrinking.data && cat; } >/dev/null && fail "no error"
 expect_match said 'shrinking.data was cut short while it was being read'
 
-for recording in random-*.data; do
-	for command in "script" "report --stdio --header"; do
-		status=0
-		# shellcheck disable=SC2086
-		timeout 60 "$PERF" $command -i "$recording" >/dev/null 2>said || status=$?
-		((status <= 1)) || fail "$command ended with status $status on $recording"
-		expect_no_match said 'Sanitizer|runtime error'
-	done
-done
+# A few of `make damage`, without the real recordings, which differ from run to run.
+generate <<'PY'
+import specimens
+for name, data in specimens.generated().items():
+    with open(f"sound-{name}", "wb") as out:
+        out.write(data)
+PY
+python3 -B "$SUITE/lib/damage.py" "$PERF" 10 sound-*
