@@ -33,7 +33,7 @@ int cmd_archive(int argc, char **argv)
 		OPT_STRING('k', "vmlinux", &search->vmlinux, "FILE", "pack this kernel image"),
 		OPT_STRING(0, "kallsyms", &search->kallsyms, "FILE", "pack these kernel symbols"),
 		OPT_BOOL(0, "ignore-vmlinux", &search->ignore_vmlinux, "pack the kernel's symbols, never its image"),
-		OPT_BOOL('f', "force", &search->force, "use files that belong to other users"),
+		OPT_BOOL('f', "force", &search->force, "use JIT maps that belong to other users"),
 		OPT_IGNORED(0, "all", NULL, "no effect: the recording is always included"),
 		OPT_UNSUPPORTED(0, "unpack", "give the archive to -i as it is, or unpack it with tar"),
 		OPT_UNSUPPORTED(0, "exclude-buildids", NULL),

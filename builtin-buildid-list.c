@@ -78,7 +78,7 @@ int cmd_buildid_list(int argc, char **argv)
 		OPT_BOOL('H', "with-hits", &with_hits, "leave out binaries that no sample or stack fell in"),
 		OPT_BOOL('k', "kernel", &kernel, "print the id of the running kernel"),
 		OPT_BOOL('m', "kernel-maps", &kernel_maps, "print the ids and addresses of the kernel and its modules"),
-		OPT_BOOL('f', "force", &session.search.force, "use files that belong to other users"),
+		OPT_BOOL('f', "force", &session.search.force, "use JIT maps that belong to other users"),
 		OPT_VERBOSE,
 		OPT_END,
 	};
