@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "util/base/parallel.h"
+#include "util/hist/alike.h"
 
 enum {
 	ENTRIES_PER_TURN = 1024,
@@ -28,6 +29,7 @@ struct sapling {
 struct plot {
 	struct sapling *saplings; /* by tree */
 	struct arena arena;
+	struct alike_table alike;
 	id_vector stack_scratch;
 	/* The current entry's labels in the order of reading, and the hash of each tail of them. */
 	id_vector labels, hashes;
@@ -38,7 +40,8 @@ struct nursery {
 	const struct hist *hist;
 	const struct hist_table *table;
 	struct call_forest *forest;
-	void (*gather)(const struct nursery *nursery, struct plot *plot, uint32_t entry);
+	void (*gather)(const struct nursery *nursery, struct plot *plot, const struct alike_entries *entries);
+	const uint32_t *site_classes; /* if not NULL, entries that look alike are added up first */
 	size_t tree_count, plot_count;
 	struct plot *plots;
 	bool callers_first;
@@ -65,7 +68,7 @@ static void read_labels(const struct nursery *nursery, struct plot *plot, struct
 	}
 }
 
-static void add_chain(struct plot *plot, struct sapling *sapling, uint32_t skipped, const struct profile_entry *entry)
+static void add_chain(struct plot *plot, struct sapling *sapling, uint32_t skipped, const struct alike_entries *entries)
 {
 	uint32_t length = plot->labels.count - skipped, id;
 	struct idtable_search search = idtable_search(&sapling->index, plot->hashes.items[skipped]);
@@ -82,14 +85,15 @@ static void add_chain(struct plot *plot, struct sapling *sapling, uint32_t skipp
 		idtable_add(&sapling->index, &search, id = sapling->chains.count);
 		vector_push(&sapling->chains, (struct call_chain){ plot->kept_labels + skipped, length });
 	}
-	sapling->chains.items[id].period += entry->period;
-	sapling->chains.items[id].samples += entry->samples;
+	sapling->chains.items[id].period += entries->period;
+	sapling->chains.items[id].samples += entries->samples;
 }
 
 /* A sample's own row gets its whole stack. Each other row gets the part from where it first appears. */
-static void gather_for_rows(const struct nursery *nursery, struct plot *plot, uint32_t index)
+static void gather_for_rows(const struct nursery *nursery, struct plot *plot, const struct alike_entries *entries)
 {
 	const struct hist *hist = nursery->hist;
+	uint32_t index = entries->example;
 	if (!nursery->group_wanted[hist->group_of[index]])
 		return;
 	const struct profile_entry *entry = &hist->catalog->profile->entries.items[index];
@@ -106,14 +110,14 @@ static void gather_for_rows(const struct nursery *nursery, struct plot *plot, ui
 		if (!labels_read)
 			read_labels(nursery, plot, stack);
 		labels_read = true;
-		add_chain(plot, &plot->saplings[tree->number], step ? step - 1 : 0, entry);
+		add_chain(plot, &plot->saplings[tree->number], step ? step - 1 : 0, entries);
 	}
 }
 
-static void gather_whole(const struct nursery *nursery, struct plot *plot, uint32_t index)
+static void gather_whole(const struct nursery *nursery, struct plot *plot, const struct alike_entries *entries)
 {
 	const struct hist *hist = nursery->hist;
-	const struct profile_entry *entry = &hist->catalog->profile->entries.items[index];
+	const struct profile_entry *entry = &hist->catalog->profile->entries.items[entries->example];
 	struct location_stack stack = catalog_stack(hist->catalog, entry, hist->options.inlines, &plot->stack_scratch);
 	if (!stack.depth)
 		stack = (struct location_stack){ &entry->site, 1 };
@@ -122,7 +126,18 @@ static void gather_whole(const struct nursery *nursery, struct plot *plot, uint3
 	for (uint32_t i = 0; i < stack.depth; i++)
 		labels[i] = label_at(nursery, stack, i);
 	vector_reserve(&plot->saplings->chains, hist->catalog->profile->entries.count / nursery->plot_count);
-	vector_push(&plot->saplings->chains, (struct call_chain){ labels, stack.depth, entry->period, entry->samples });
+	vector_push(&plot->saplings->chains, (struct call_chain){ labels, stack.depth, entries->period, entries->samples });
+}
+
+static void take_entry(const struct nursery *nursery, struct plot *plot, uint32_t index)
+{
+	const struct profile_entry *entry = &nursery->hist->catalog->profile->entries.items[index];
+	if (!hist_graphs_entry(nursery->hist, nursery->table, index))
+		return;
+	if (nursery->site_classes)
+		alike_table_add(&plot->alike, nursery->hist, nursery->site_classes, index);
+	else
+		nursery->gather(nursery, plot, &(struct alike_entries){ index, entry->period, entry->samples });
 }
 
 static void work_plot(void *context, size_t number, unsigned thread)
@@ -133,8 +148,10 @@ static void work_plot(void *context, size_t number, unsigned thread)
 	/* Neighbouring entries cost about the same, so the plots take turns. */
 	for (size_t first = number * ENTRIES_PER_TURN; first < entries; first += nursery->plot_count * ENTRIES_PER_TURN)
 		for (size_t index = first; index < MIN(first + ENTRIES_PER_TURN, entries); index++)
-			if (hist_graphs_entry(nursery->hist, nursery->table, index))
-				nursery->gather(nursery, &plot, index);
+			take_entry(nursery, &plot, index);
+	vector_for_each(alike, &plot.alike.items)
+		nursery->gather(nursery, &plot, alike);
+	alike_table_deinit(&plot.alike);
 	for (size_t tree = 0; tree < nursery->tree_count; tree++)
 		idtable_deinit(&plot.saplings[tree].index);
 	vector_deinit(&plot.stack_scratch);
@@ -200,11 +217,16 @@ void call_forest_init(struct call_forest *forest, const struct hist *hist, const
 {
 	auto_free bool *place_wanted = xcalloc(hist->place_count, sizeof(*place_wanted));
 	auto_free bool *group_wanted = xcalloc(hist->group_count, sizeof(*group_wanted));
+	/* It pays where one stack feeds many trees. */
+	auto_free uint32_t *site_classes = hist->options.children && row_count > 1
+						   ? alike_classify_sites(hist, catalog_ranking(hist->catalog, label))
+						   : NULL;
 	struct nursery nursery = {
 		.hist = hist,
 		.table = table,
 		.forest = forest,
 		.gather = gather_for_rows,
+		.site_classes = site_classes,
 		.tree_count = row_count,
 		.callers_first = hist->options.callers_first,
 		.place_wanted = place_wanted,

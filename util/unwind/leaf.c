@@ -4,15 +4,32 @@
 
 /* The one instruction that calls a fixed address. */
 struct call_form {
-	size_t size, alignment;
+	size_t size;
+	/* The first place from `at` on, and before `end`, where such a call could start; or `end`. */
+	size_t (*seek)(const uint8_t *code, size_t at, size_t end);
 	/* Whether these bytes are such a call, and how far its target is from their start. */
 	bool (*decode)(const uint8_t *code, int64_t *distance);
 };
 
+enum {
+	X86_CALL = 0xe8
+};
+
+static size_t seek_x86(const uint8_t *code, size_t at, size_t end)
+{
+	const uint8_t *call = at < end ? memchr(code + at, X86_CALL, end - at) : NULL;
+	return call ? (size_t)(call - code) : end;
+}
+
+static size_t seek_arm64(const uint8_t *code, size_t at, size_t end)
+{
+	return MIN(ALIGN_UP(at, 4), end);
+}
+
 static bool decode_x86(const uint8_t *code, int64_t *distance)
 {
 	*distance = 5 + (int64_t)(int32_t) * (const unaligned_u32 *)(code + 1);
-	return code[0] == 0xe8;
+	return code[0] == X86_CALL;
 }
 
 static bool decode_arm64(const uint8_t *code, int64_t *distance)
@@ -24,7 +41,7 @@ static bool decode_arm64(const uint8_t *code, int64_t *distance)
 
 static const struct call_form *call_form_of(struct binary *binary)
 {
-	static const struct call_form x86 = { 5, 1, decode_x86 }, arm64 = { 4, 4, decode_arm64 };
+	static const struct call_form x86 = { 5, seek_x86, decode_x86 }, arm64 = { 4, seek_arm64, decode_arm64 };
 	const struct arch *arch = cfi_arch(binary);
 	return arch == &arch_x86_64 || arch == &arch_i386 ? &x86 : arch == &arch_arm64 ? &arm64 : NULL;
 }
@@ -87,7 +104,8 @@ bool leaf_find_caller(struct site *leaf, const struct site *next, uint64_t *offs
 	const struct call_form *form = call_form_of(leaf->binary);
 	struct span code = binary_code(leaf->binary, skipped->start);
 	unsigned calls = 0;
-	for (size_t at = 0; at + form->size <= MIN(code.size, skipped->size) && calls < 2; at += form->alignment) {
+	size_t end = MAX(MIN(code.size, skipped->size) + 1, form->size) - form->size;
+	for (size_t at = 0; calls < 2 && (at = form->seek(code.data, at, end)) < end; at++) {
 		int64_t distance;
 		if (form->decode(code.data + at, &distance) && skipped->start + at + distance == function->start) {
 			*offset = skipped->start + at + form->size;
