@@ -179,10 +179,18 @@ static inline unsigned record_cpumode(const struct record_header *record)
 	return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
-/* Each header's address depends on the one before, but the next records are likely of this one's size. */
+/*
+ * Each header's address depends on the one before. Among small records, every line is sent for well ahead. Large ones
+ * are likely all of one size.
+ */
 ALWAYS_INLINE void record_prefetch_ahead(const struct record_header *record)
 {
-	__builtin_prefetch((const char *)record + 16 * (size_t)record->size);
+	const size_t cache_line = 64, small = 1024, lead = 4096;
+	if (record->size >= small)
+		__builtin_prefetch((const char *)record + 16 * (size_t)record->size);
+	else
+		for (size_t offset = 0; offset < record->size; offset += cache_line)
+			__builtin_prefetch((const char *)record + lead + offset);
 }
 
 /* The bytes that follow a record outside its header's size. */

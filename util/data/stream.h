@@ -18,7 +18,7 @@ struct window {
 typedef void record_swapper(void *context, struct record_header *record);
 
 struct stream {
-	struct window ready; /* what stream_next() may cut without further thought */
+	struct window ready; /* samples may be cut from its front without further thought */
 	struct stream_state *state;
 };
 
@@ -35,16 +35,23 @@ void stream_replay(struct stream *stream, const struct record_header *const *rec
 
 const struct record_header *stream_next_slowly(struct stream *stream);
 
+/* The window's first record if that is a whole sample of at least `least_size` bytes, which is a header's or more. */
+static inline const struct record_header *window_sample(struct window window, size_t least_size)
+{
+	const struct record_header *record = (const void *)window.next;
+	size_t left = window.end - window.next;
+	bool whole = left >= sizeof(*record) && record->type == PERF_RECORD_SAMPLE && record->size <= left &&
+		     record->size >= least_size;
+	return likely(whole) ? record : NULL;
+}
+
 static inline const struct record_header *stream_next(struct stream *stream)
 {
-	const struct record_header *record = (const void *)stream->ready.next;
-	size_t left = stream->ready.end - stream->ready.next;
-	if (likely(left >= sizeof(*record) && record->type == PERF_RECORD_SAMPLE && record->size <= left &&
-		   record->size >= sizeof(*record))) {
-		stream->ready.next += record->size;
-		return record;
-	}
-	return stream_next_slowly(stream);
+	const struct record_header *record = window_sample(stream->ready, sizeof(*record));
+	if (unlikely(!record))
+		return stream_next_slowly(stream);
+	stream->ready.next += record->size;
+	return record;
 }
 
 /* Whether the next record might have to be waited for. */

@@ -126,7 +126,8 @@ static void gather_whole(const struct nursery *nursery, struct plot *plot, const
 	for (uint32_t i = 0; i < stack.depth; i++)
 		labels[i] = label_at(nursery, stack, i);
 	vector_reserve(&plot->saplings->chains, hist->catalog->profile->entries.count / nursery->plot_count);
-	vector_push(&plot->saplings->chains, (struct call_chain){ labels, stack.depth, entries->period, entries->samples });
+	vector_push(&plot->saplings->chains,
+		    (struct call_chain){ labels, stack.depth, entries->period, entries->samples });
 }
 
 static void take_entry(const struct nursery *nursery, struct plot *plot, uint32_t index)

@@ -3,14 +3,15 @@
 #include "util/hist/branch_samples.h"
 
 enum {
-	GROUP_SIZE = 32
+	GROUP_SIZE = 32,
+	RECENT_CONTEXTS = 256,
 };
 
 struct profile_index {
 	struct idtable entries, contexts;
 	struct interner traces;
 	struct arena stacks;
-	uint32_t last_context;
+	uint32_t recent_contexts[RECENT_CONTEXTS]; /* by thread and event */
 	VECTOR(uint32_t) stack_scratch;
 	struct outbuf trace_scratch;
 
@@ -161,7 +162,8 @@ void profile_add_sites(struct profile *profile, struct worker *worker, const str
 		.cpu = options->by_cpu ? sample->cpu : 0,
 		.branch_flags = options->branches == BRANCHES_AS_ROWS ? sample->branches->flags & (BIT(20) - 1) : 0,
 	};
-	uint32_t *last = &profile->index->last_context;
+	uint32_t *last =
+		&profile->index->recent_contexts[((uint32_t)context.tid * 7 + worker->event->index) % RECENT_CONTEXTS];
 	if (*last >= profile->contexts.count || !same_context(&profile->contexts.items[*last], &context))
 		*last = intern_context(profile, &context);
 	struct profile_index *index = profile->index;

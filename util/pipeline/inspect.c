@@ -5,13 +5,9 @@
 #include "util/data/describe.h"
 #include "util/pipeline/pipeline.h"
 
-static void ignore_sample(void *state, struct worker *worker, const struct sample *sample)
+static struct error *read_to_end(struct session *session, bool maps)
 {
-}
-
-static struct error *read_to_end(struct session *session)
-{
-	return pipeline_run(session, &(struct sink){ .sample = ignore_sample, .show_progress = true });
+	return pipeline_run(session, &(struct sink){ .ignores_mappings = !maps, .show_progress = true });
 }
 
 static void print_stats(const struct session *session)
@@ -40,7 +36,7 @@ static void print_stats(const struct session *session)
 
 struct error *inspect_stats(struct session *session)
 {
-	TRY(read_to_end(session));
+	TRY(read_to_end(session, false));
 	print_stats(session);
 	return NULL;
 }
@@ -111,7 +107,7 @@ static void print_family(struct task_printer *printer, struct task *root, bool m
 
 struct error *inspect_tasks(struct session *session, bool maps)
 {
-	TRY(read_to_end(session));
+	TRY(read_to_end(session, maps));
 	auto_vector task_vector tasks = { 0 };
 	CLEANUP(intmap_deinit) struct intmap by_tid = { 0 };
 	machine_for_each_thread(session->machine, collect_task, &tasks);

@@ -21,6 +21,7 @@ struct sink {
 	void *context;
 	/* Makes the state of one worker, in that worker's thread. If NULL, `context` is the state. */
 	void *(*start)(void *context, struct worker *worker);
+	/* If NULL, samples are only counted. */
 	void (*sample)(void *state, struct worker *worker, const struct sample *sample);
 
 	/* All that follows is optional. */
@@ -34,7 +35,8 @@ struct sink {
 	/* Takes the workers' text in order, in one thread at a time, and empties `text`. If NULL, it is printed. */
 	void (*write)(void *context, struct outbuf *text);
 
-	bool needs_symbols; /* start reading the kernel's symbols at the first sample that will want them */
+	bool needs_symbols;    /* start reading the kernel's symbols at the first sample that will want them */
+	bool ignores_mappings; /* it asks for no site, so address spaces may stay empty */
 	bool show_progress;
 };
 

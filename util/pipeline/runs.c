@@ -1,5 +1,32 @@
 #include "util/pipeline/runs.h"
 
+#include "util/machine/machine.h"
+
+/* Nearly all of the pipeline's serial time is in this loop, so it stores nothing. */
+struct run_growth run_queue_extend(struct run_queue *queue, struct window *window, size_t time_offset)
+{
+	struct run *run = vector_last(&queue->runs);
+	struct window rest = *window;
+	struct run_growth growth = { .last_moment = run->last_moment };
+	size_t room = rest.next == queue->next_in_run ? LONGEST_RUN - run->count : 0;
+	for (; growth.count < room; growth.count++) {
+		const struct record_header *record = window_sample(rest, time_offset + sizeof(uint64_t));
+		uint64_t moment = record ? *(const unaligned_u64 *)(rest.next + time_offset) : 0;
+		if (!moment || moment < growth.last_moment || moment >= MOMENT_LAST)
+			break;
+		record_prefetch_ahead(record);
+		growth.last_moment = moment;
+		growth.has_kernel_sample |= record_cpumode(record) == PERF_RECORD_MISC_KERNEL;
+		rest.next += record->size;
+	}
+	growth.bytes = rest.next - window->next;
+	run->count += growth.count;
+	run->last_moment = growth.last_moment;
+	queue->next_in_run = (const uint8_t *)queue->next_in_run + growth.bytes;
+	*window = rest;
+	return growth;
+}
+
 void run_queue_take_front(struct run_queue *queue, size_t count, const size_t *size, slice_taker *take, void *context)
 {
 	queue->next_in_run = NULL;

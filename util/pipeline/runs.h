@@ -8,7 +8,7 @@
 #include "util/data/recording.h"
 
 enum {
-	LONGEST_RUN = 32
+	LONGEST_RUN = 64
 };
 
 struct run {
@@ -41,6 +41,15 @@ ALWAYS_INLINE void run_queue_add(struct run_queue *queue, const struct record_he
 	}
 	queue->next_in_run = (const uint8_t *)record + record->size;
 }
+
+struct run_growth {
+	size_t count, bytes;
+	uint64_t last_moment;
+	bool has_kernel_sample;
+};
+
+/* Moves into the last run the samples that follow it in the window, as far as they can join it. */
+struct run_growth run_queue_extend(struct run_queue *queue, struct window *window, size_t time_offset);
 
 /* The records of these runs up to and including the moment `last`. The runs are in the stored order. */
 struct run_slice {

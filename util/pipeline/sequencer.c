@@ -46,6 +46,8 @@ struct sequencer {
 	const struct sink *sink;
 	struct record_clock clock;
 	bool ordered;
+	bool only_counts; /* samples go to no worker */
+	bool applies_mappings;
 
 	struct run_queue pending;
 	record_vector changes, listed, scratch;
@@ -126,6 +128,8 @@ static void submit_newest(struct sequencer *sequencer)
 static void add_batch(void *context, struct run_slice slice)
 {
 	struct sequencer *sequencer = context;
+	if (sequencer->only_counts && slice.count)
+		return;
 	submit_newest(sequencer);
 	struct batch *batch = sequencer->newest = xmalloc(sizeof(*batch) + slice.count * sizeof(*slice.runs));
 	*batch = (struct batch){
@@ -265,8 +269,27 @@ static struct error *take_other_record(struct sequencer *sequencer, const struct
 		end_round(sequencer);
 	if (!machine_wants(record->type))
 		return note_record(sequencer, record, moment);
-	vector_push(&sequencer->changes, (struct sort_item){ moment, .pointer = record });
+	if (sequencer->applies_mappings || (record->type != PERF_RECORD_MMAP && record->type != PERF_RECORD_MMAP2))
+		vector_push(&sequencer->changes, (struct sort_item){ moment, .pointer = record });
 	return NULL;
+}
+
+/* Takes the sample, and those after it that make one run with it. */
+static inline void take_samples(struct sequencer *sequencer, const struct record_header *first)
+{
+	struct recording *recording = sequencer->recording;
+	record_prefetch_ahead(first);
+	take_in(sequencer, first, true);
+	struct run_growth more = { 0 };
+	if (likely(recording->timed && !sequencer->clock.varies_by_event))
+		more = run_queue_extend(&sequencer->pending, &recording->stream.ready,
+					sequencer->clock.position.in_sample);
+	sequencer->latest = MAX(sequencer->latest, more.last_moment);
+	sequencer->unflushed_bytes += more.bytes;
+	sequencer->saw_kernel_sample |= more.has_kernel_sample || record_cpumode(first) == PERF_RECORD_MISC_KERNEL;
+	sequencer->sample_count += 1 + more.count;
+	sequencer->sample_bytes += first->size + more.bytes;
+	note_touched(sequencer, 1 + more.count);
 }
 
 static struct error *take_records(struct sequencer *sequencer)
@@ -274,12 +297,7 @@ static struct error *take_records(struct sequencer *sequencer)
 	struct recording *recording = sequencer->recording;
 	for (const struct record_header *record; (record = recording_next(recording));) {
 		if (likely(record->type == PERF_RECORD_SAMPLE)) {
-			record_prefetch_ahead(record);
-			take_in(sequencer, record, true);
-			sequencer->saw_kernel_sample |= record_cpumode(record) == PERF_RECORD_MISC_KERNEL;
-			sequencer->sample_count++;
-			sequencer->sample_bytes += record->size;
-			note_touched(sequencer, 1);
+			take_samples(sequencer, record);
 			if (likely(recording->timed) || sequencer->unflushed_bytes < WORTHWHILE_BYTES)
 				continue;
 			end_round(sequencer);
@@ -297,16 +315,20 @@ static struct error *take_records(struct sequencer *sequencer)
 struct error *sequencer_run(struct pipeline *pipeline, struct session *session)
 {
 	struct recording *recording = session->recording;
+	const struct sink *sink = pipeline_sink(pipeline);
+	bool ordered = sequencer_order(session, sink) != SINK_ANY_ORDER;
 	struct sequencer sequencer = {
 		.pipeline = pipeline,
 		.session = session,
 		.recording = recording,
-		.sink = pipeline_sink(pipeline),
-		.ordered = sequencer_order(session, pipeline_sink(pipeline)) != SINK_ANY_ORDER,
+		.sink = sink,
+		.ordered = ordered,
+		.only_counts = !sink->sample && !ordered && recording->events.count == 1,
+		.applies_mappings = !sink->ignores_mappings || session->aux || session->filter.by_site,
 		.clock = record_clock_of(recording),
 		.last_job.run = run_last_job,
 	};
-	if (sequencer.sink->show_progress)
+	if (sink->show_progress)
 		progress_init(&sequencer.progress, "Reading samples");
 
 	struct error *error = take_records(&sequencer);
@@ -314,6 +336,8 @@ struct error *sequencer_run(struct pipeline *pipeline, struct session *session)
 	pipeline_drain(pipeline);
 	progress_deinit(&sequencer.progress);
 	session->record_counts[PERF_RECORD_SAMPLE] = sequencer.sample_count;
+	if (sequencer.only_counts)
+		session->counts[0].samples = sequencer.sample_count;
 	/* Recorders report the same losses both ways. */
 	session->lost = MAX(sequencer.lost_records, sequencer.lost_samples);
 	vector_deinit(&sequencer.pending.runs);

@@ -7,6 +7,7 @@
 
 enum {
 	THREAD_CACHE_SIZE = 1 << 9,
+	READY_SAMPLES = 1 << 5,
 	SMALL_SITE_CACHE = 1 << 11,
 	LARGE_SITE_CACHE = 1 << 16,
 	SMALL_RECORDING_BYTES = 1 << 21,
@@ -28,15 +29,19 @@ struct cached_site {
 	struct site *site;
 };
 
+/* Decoding leaves alone what the event lacks, so a sample is made ready again only for another event. */
+struct ready_sample {
+	struct sample sample;
+	const struct event *event;
+};
+
 struct worker_caches {
 	struct cached_thread threads[THREAD_CACHE_SIZE];
 	struct cached_site *sites;
 	size_t site_mask;
 	uint64_t generation;
 
-	/* Decoding leaves alone what the event lacks, so this is made ready again only when the event changes. */
-	struct sample sample;
-	const struct event *sample_event;
+	struct ready_sample samples[READY_SAMPLES]; /* by event index */
 
 	uint64_t *sample_counts; /* by event index */
 	uint64_t damaged_count;
@@ -145,6 +150,14 @@ struct site *worker_site_anywhere(struct worker *worker, uint64_t address)
 	return in_kernel && in_kernel->start ? worker_site(worker, address, PERF_RECORD_MISC_KERNEL, false) : site;
 }
 
+struct site *worker_data_site(struct worker *worker, uint64_t address)
+{
+	const struct mapping *mapping = address >> 63 ? NULL : space_find(worker->thread->user, address);
+	bool nameless = mapping && mapping->binary->identity.kind == BINARY_NO_CODE;
+	return nameless ? site_in(worker, mapping, 0, PERF_RECORD_MISC_USER, false)
+			: worker_site_anywhere(worker, address);
+}
+
 /* Makes the sample's thread the current one, and says whether it passes the filters. */
 static inline bool enter_thread(struct worker *worker, const struct sample *sample, uint64_t moment)
 {
@@ -181,7 +194,8 @@ static inline void deliver(struct worker *worker, const struct sink *sink, const
 	    (likely(!filter->by_site) || filter_passes_site(filter, worker_sample_site(worker, sample)))) {
 		if (sink->needs_symbols)
 			survey_name(worker, sample);
-		sink->sample(worker->sink_state, worker, sample);
+		if (likely(sink->sample))
+			sink->sample(worker->sink_state, worker, sample);
 	} else if (sink->excluded) {
 		sink->excluded(worker->sink_state, worker, sample);
 	}
@@ -213,24 +227,34 @@ static void deliver_counters(struct worker *worker, const struct event *event, c
 	}
 }
 
+/* NULL if it is damaged. */
+static inline const struct sample *decode(struct worker *worker, const struct event *event,
+					  const struct record_header *record)
+{
+	if (unlikely(!event))
+		return NULL;
+	struct ready_sample *ready = &worker->caches->samples[event->index % READY_SAMPLES];
+	if (unlikely(ready->event != event)) {
+		sample_init(&ready->sample, &event->attr);
+		ready->event = event;
+	}
+	return likely(sample_decode(&ready->sample, &event->attr, record)) ? &ready->sample : NULL;
+}
+
 static inline void take_sample(struct worker *worker, const struct sink *sink, const struct record_header *record,
 			       uint64_t moment)
 {
-	struct worker_caches *caches = worker->caches;
 	const struct event *event = recording_event_of(worker->session->recording, record);
-	if (unlikely(event != caches->sample_event) && event) {
-		sample_init(&caches->sample, &event->attr);
-		caches->sample_event = event;
-	}
-	if (unlikely(!event || !sample_decode(&caches->sample, &event->attr, record)))
-		caches->damaged_count++;
+	const struct sample *sample = decode(worker, event, record);
+	if (unlikely(!sample))
+		worker->caches->damaged_count++;
 	else if (unlikely(event->attr.defer_callchain) &&
-		 deferred_chains_hold(&caches->deferred, record, &caches->sample, moment))
+		 deferred_chains_hold(&worker->caches->deferred, record, sample, moment))
 		return;
 	else if (unlikely(event->attr.sample_type & PERF_SAMPLE_READ))
-		deliver_counters(worker, event, &caches->sample, moment);
+		deliver_counters(worker, event, sample, moment);
 	else
-		deliver(worker, sink, event, &caches->sample, moment);
+		deliver(worker, sink, event, sample, moment);
 }
 
 static void deliver_completed(void *context, const struct record_header *record, const uint64_t *chain, size_t count,
@@ -277,6 +301,29 @@ ALWAYS_INLINE void prefetch_ahead(const struct worker *worker, const struct sort
 	__builtin_prefetch(site_slot(worker, record_word(records[PREFETCH_STEP].pointer, ip), false)->site);
 }
 
+/* A sink that prints names at once waits for each binary in turn. Sending for all of them first overlaps the waits. */
+static void send_for_binaries(struct worker *worker, const struct sort_item *records, size_t count)
+{
+	for (const struct sort_item *item = records; item < records + count; item++) {
+		const struct record_header *record = item->pointer;
+		const struct sample *sample =
+			record->type == PERF_RECORD_SAMPLE
+				? decode(worker, recording_event_of(worker->session->recording, record), record)
+				: NULL;
+		if (!sample || !enter_thread(worker, sample, item->key))
+			continue;
+		for (size_t i = 0; i <= sample->chain_count; i++) {
+			const struct mapping *mapping =
+				space_find(worker->thread->user, i ? sample->chain[i - 1] : sample->ip);
+			if (!mapping)
+				continue;
+			prefetcher_request(worker->session->prefetcher, mapping->binary, PREFETCH_SYMBOLS);
+			if (sample->chain_count && worker->session->options.inlines)
+				prefetcher_request(worker->session->prefetcher, mapping->binary, PREFETCH_SOURCE);
+		}
+	}
+}
+
 size_t worker_run_slice(struct worker *worker, struct run_slice slice, bool in_order)
 {
 	run_slice_list(slice, &worker->caches->clock, &worker->caches->records);
@@ -286,6 +333,8 @@ size_t worker_run_slice(struct worker *worker, struct run_slice slice, bool in_o
 	size_t count = worker->caches->records.count;
 	const struct sink *sink = pipeline_sink(worker->pipeline);
 	worker->caches->generation = machine_generation(worker->session->machine);
+	if (in_order && sink->needs_symbols && !worker->job->number)
+		send_for_binaries(worker, records, count);
 	struct word_position ip_position = sample_ip_position(&worker->session->recording->events.items[0]->attr);
 	for (size_t i = 0; i < count; i++) {
 		const struct record_header *record = records[i].pointer;

@@ -36,6 +36,8 @@ struct worker {
 struct site *worker_site(struct worker *worker, uint64_t address, uint8_t cpumode, bool is_return);
 /* The same for an address of unknown space, such as a branch's target. */
 struct site *worker_site_anywhere(struct worker *worker, uint64_t address);
+/* The same, but all of a heap or stack has one site, whose offset means nothing. */
+struct site *worker_data_site(struct worker *worker, uint64_t address);
 
 static inline struct site *worker_sample_site(struct worker *worker, const struct sample *sample)
 {

@@ -189,10 +189,13 @@ static inline void put_period_and_event(struct event_printer *event, struct outb
 
 static void put_addr(const struct event_printer *event, struct worker *worker, uint64_t address)
 {
-	if (event->layout->addr_is_mapped && (event->layout->fields & NAMING_FIELDS))
+	const struct event_layout *layout = event->layout;
+	if (!layout->addr_is_mapped || !(layout->fields & NAMING_FIELDS))
+		outbuf_hex(&worker->out, address, 16);
+	else if (layout->is_branch || (layout->fields & FIELD_DSOFF))
 		places_print(event->address, worker_site_anywhere(worker, address), address, &worker->out);
 	else
-		outbuf_hex(&worker->out, address, 16);
+		places_print(event->address, worker_data_site(worker, address), address, &worker->out);
 }
 
 static void put_memory_access(const struct event_printer *event, struct worker *worker, const struct sample *sample)
