@@ -35,8 +35,8 @@ static bool run_demanglers(const char *name, int options, struct output *output)
 {
 	if (setjmp(output->too_long))
 		return false;
-	/* Rust's older scheme is also valid C++, so Rust goes first. */
-	if (rust_demangle_callback(name, DMGL_NO_OPTS, append, output))
+	/* Rust's older scheme is also valid C++, so Rust goes first. Such a name ends in a hash. */
+	if ((name[1] == 'R' || strstr(name, "17h")) && rust_demangle_callback(name, DMGL_NO_OPTS, append, output))
 		return true;
 	output->text.size = 0;
 	return cplus_demangle_v3_callback(name, options | DMGL_NO_RECURSE_LIMIT, append, output);
