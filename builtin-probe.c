@@ -37,9 +37,12 @@ static void check_syntax(struct request *request, const char *text, struct error
 
 static struct error *define_all(struct request *request, const argument_vector *texts, struct probe_set *set)
 {
+	request->options.reads = READS_PLACES;
 	struct probe_spec *specs = arena_new_array(&request->arena, struct probe_spec, texts->count);
 	for (size_t i = 0; i < texts->count; i++) {
 		check_syntax(request, texts->items[i], probe_spec_parse(&specs[i], texts->items[i], &request->arena));
+		if (probe_spec_needs_variables(&specs[i]))
+			request->options.reads = READS_VARIABLES;
 		const struct probe_point *point = &specs[i].point;
 		if (point->marker && point->file && request->options.executable &&
 		    !text_equal(point->file, request->options.executable))
@@ -122,6 +125,7 @@ static struct error *list_lines(struct request *request)
 {
 	struct probe_line_range range;
 	check_syntax(request, request->lines, probe_line_range_parse(&range, request->lines, &request->arena));
+	request->options.reads = READS_PLACES;
 	CLEANUP(target_close) struct target target;
 	TRY(target_open(&target, &request->options));
 	return show_lines(&target, &range, &request->out);
@@ -146,6 +150,7 @@ static struct error *list_functions(struct request *request)
 {
 	const char *filter = *request->functions ? request->functions : request->variables.filter ?: "!_* | _Z* | _R*";
 	check_syntax(request, "--funcs", probe_filter_check(filter));
+	request->options.reads = READS_SYMBOLS;
 	CLEANUP(target_close) struct target target;
 	TRY(target_open(&target, &request->options));
 	show_functions(&target, filter, target.kind == TARGET_USER ? request->demangle : request->demangle_kernel,

@@ -1,7 +1,8 @@
 /* Probe definitions, line ranges and filters, and the readers of names and C text behind them. */
 #include "tests/fuzz/fuzz.h"
-#include "util/probe/function.h"
+#include "util/probe/name.h"
 #include "util/probe/source.h"
+#include "util/probe/spec.h"
 
 static void parse(const char *text)
 {
@@ -27,8 +28,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	/* The rest take two texts. */
 	char *second = text;
 	auto_free char *first = xstrdup(strsep(&second, "\n"));
-	free(function_short_name(first));
-	function_name_matches(first, second ?: first);
+	CLEANUP(function_name_deinit) struct function_name name;
+	function_name_init(&name, first);
+	free(function_name_keyword(&name));
+	function_name_selects(&name, second ?: first);
 	source_text_user_pointers(first, second ?: "");
 	source_line_stores(first, second ?: "");
 	return 0;

@@ -38,7 +38,7 @@ struct Till {
 int main() { Till till; return till.receipt(1) + (till + 2) + till.rate(); }
 END
 g++ -g tagged.cc -o tagged
-for name in Till::receipt 'Till::receipt(int)' Till::operator+; do
+for name in Till::receipt 'Till::receipt(int)' 'Till::receipt[abi:cxx11]' Till::operator+; do
 	"$PERF" probe -x tagged -D "it=$name" >defined
 	expect_equal "places of $name, whose symbol has an ABI tag" "$(wc -l <defined)" 1
 done

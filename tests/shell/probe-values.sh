@@ -6,14 +6,19 @@
 needs gcc clang
 own_probes
 
+# An array of characters that is full has no NUL, and must not run on into the next one.
+characters='grade="A+" size="L"'
+grep -q 'char, string' /sys/kernel/tracing/README || characters='grade={0x41,0x2b} size={0x4c,0x0}'
+
 for build in 'gcc -O2' 'gcc -O0 -gdwarf-4 -no-pie' 'clang -O2' 'clang -O0'; do
 	echo "$build"
 	$build -g "$WORKLOADS/probed.c" -o probed
 	add_probes -x probed -- \
 		'scalars=take_order n=count:s32 grade' \
-		'members=take_order order->label:string order->code order->weight next=order->next->volume' \
+		'members=take_order order->label:string code=order->code:string order->weight next=order->next->volume' \
+		'full=take_order order->grade order->size' \
 		'parts=take_order order->paid order->aisle order->corners[1].y first=order->label[0]' \
-		'globals=take_order orders_taken prices[1] prices shop_name' \
+		'globals=take_order orders_taken prices[1] prices shop_name=shop_name:string' \
 		'result=take_order%return value=$retval:s32' \
 		'untyped=take_order%return value=$retval' \
 		'grid=take_order shelves' \
@@ -27,6 +32,7 @@ for build in 'gcc -O2' 'gcc -O0 -gdwarf-4 -no-pie' 'clang -O2' 'clang -O0'; do
 	expect_hits scalars 'n=5 grade=66|n=6 grade=66|n=7 grade=66'
 	thrice() { echo "$1|$1|$1"; }
 	expect_hits members "$(thrice 'label="pear" code="A-17" weight=900 next=77')"
+	expect_hits full "$(thrice "$characters")"
 	expect_hits parts "$(thrice 'paid=1 aisle=21 y=-4 first=112')"
 	expect_match hits.txt 'globals: .* orders_taken=42 prices=-22 prices_1=\{11,-22,33,44\} shop_name="corner"$'
 	expect_hits result 'value=-5|value=-6|value=-7'
@@ -37,6 +43,7 @@ for build in 'gcc -O2' 'gcc -O0 -gdwarf-4 -no-pie' 'clang -O2' 'clang -O0'; do
 	expect_hits clone 'amount=0|amount=1|amount=2'
 	expect_hits marker 'arg1=0 arg2=900 arg3=-9|arg1=1 arg2=900 arg3=-9|arg1=2 arg2=900 arg3=-9'
 done
+expect_refusal 254 'longer than the 64 characters .*:string' -x probed -D 'take_order motto'
 
 # A program takes its own copy of a library's global, and a marker's semaphore switches its code on.
 cat >library.c <<'END'

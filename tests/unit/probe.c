@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
-#include "util/probe/function.h"
+#include "util/probe/name.h"
 #include "util/probe/source.h"
+#include "util/probe/spec.h"
 
 static void assert_text(const char *actual, const char *expected)
 {
@@ -24,6 +25,10 @@ static void test_points(void **state)
 		{ "a::b<c, d::e>::f(int, char):3", .point = { .function = "a::b<c, d::e>::f(int, char)", .line = 3 } },
 		{ "e=T::operator+=%return", .event = "e", .point = { .function = "T::operator+=", .is_return = true } },
 		{ "T::operator<:2", .point = { .function = "T::operator<", .line = 2 } },
+		{ "f[abi:cxx11](int):2", .point = { .function = "f[abi:cxx11](int)", .line = 2 } },
+		{ "T::operator unsigned int() const%return",
+		  .point = { .function = "T::operator unsigned int() const", .is_return = true } },
+		{ "T::f() && [clone .cold]", .point = { .function = "T::f() && [clone .cold]" } },
 		{ "f\\@V_1", .point = { .function = "f@V_1" } },
 		{ "0x1234", .point = { .is_address = true, .offset = 0x1234 } },
 		{ "%sdt_p:m@/bin/x", .point = { .provider = "p", .marker = "m", .file = "/bin/x" } },
@@ -95,18 +100,30 @@ static void test_filters(void **state)
 	assert_error_says(probe_filter_check("a &"), "not a filter");
 }
 
+static bool selects(const char *typed, const char *qualified)
+{
+	CLEANUP(function_name_deinit) struct function_name name;
+	function_name_init(&name, typed);
+	return function_name_selects(&name, qualified);
+}
+
 static void test_function_names(void **state)
 {
-	assert_true(function_name_matches("Till::ring", "store::Till::ring"));
-	assert_false(function_name_matches("ill::ring", "store::Till::ring"));
-	assert_false(function_name_matches("::Till::ring", "store::Till::ring"));
-	assert_true(function_name_matches("Box::get", "Box<std::pair<int, a::b> >::get<1>"));
-	assert_true(function_name_matches("Box<int,char>::get", "Box<int, char>::get"));
-	assert_false(function_name_matches("Box<long>::get", "Box<int>::get"));
-	assert_true(function_name_matches("a::f", "a::(anonymous namespace)::f"));
-	assert_false(function_name_matches("T::operator<", "T::operator<<"));
-	assert_true(function_name_matches("Till::close", "<shop::Till as shop::Close>::close"));
-	assert_true(function_name_matches("store::*::r*", "store::Till::ring"));
+	assert_true(selects("Till::ring", "store::Till::ring"));
+	assert_false(selects("ill::ring", "store::Till::ring"));
+	assert_false(selects("::Till::ring", "store::Till::ring"));
+	assert_true(selects("Box::get", "Box<std::pair<int, a::b> >::get<1>"));
+	assert_true(selects("Box<int,char>::get", "Box<int, char>::get"));
+	assert_false(selects("Box<long>::get", "Box<int>::get"));
+	assert_true(selects("a::f", "a::(anonymous namespace)::f"));
+	assert_false(selects("T::operator<", "T::operator<<"));
+	assert_true(selects("Till::close", "<shop::Till as shop::Close>::close"));
+	assert_false(selects("f", "f(int)::{lambda(a::b)#1}::operator()"));
+	assert_true(selects("f::{lambda(a::b)#1}::operator()", "f(int) const::{lambda(a::b)#1}::operator()"));
+	assert_false(selects("Box<int*>::get", "Box<int>::get"));
+	assert_true(selects("Box<*>::get", "Box<int>::get"));
+	assert_true(selects("drop_in_place", "core::ptr::drop_in_place::<fn() -> a::B>"));
+	assert_true(selects("store::*::r*", "store::Till::ring"));
 }
 
 static void test_user_pointers(void **state)

@@ -4,6 +4,7 @@
 
 struct walk {
 	bool with_inlined;
+	bool types_hold_code; /* as in Rust */
 	instance_filter *wanted;
 	const void *context;
 	instance_vector *instances;
@@ -39,7 +40,15 @@ static bool is_rest_of(Dwarf_Die *die, Dwarf_Die *caller)
 	       (column && die_number(caller, DW_AT_decl_line, 0) != line);
 }
 
-static void walk_children(const struct walk *walk, Dwarf_Die *parent, struct instance *around, int nesting);
+static bool is_closure_type(Dwarf_Die *type)
+{
+	const char *name = dwarf_diename(type);
+	return !name || *name == '<';
+}
+
+/* Types are most of a unit. In C and C++, only closures and the types inside functions have their code within them. */
+static void walk_children(const struct walk *walk, Dwarf_Die *parent, struct instance *around, bool is_local,
+			  int nesting);
 
 static void walk_instance(const struct walk *walk, Dwarf_Die *die, struct instance *caller, int nesting)
 {
@@ -48,21 +57,21 @@ static void walk_instance(const struct walk *walk, Dwarf_Die *die, struct instan
 		instance.is_rest = caller && is_rest_of(die, &caller->die);
 		vector_push(walk->instances, instance);
 	}
-	walk_children(walk, die, &instance, nesting + 1);
+	walk_children(walk, die, &instance, true, nesting + 1);
 }
 
-static void walk_children(const struct walk *walk, Dwarf_Die *parent, struct instance *around, int nesting)
+static void walk_children(const struct walk *walk, Dwarf_Die *parent, struct instance *around, bool is_local,
+			  int nesting)
 {
 	if (nesting > DIE_MAX_DEPTH)
 		return;
-	die_for_each_child(child, parent)
-	{
+	die_for_each_child(child, parent) {
 		switch (dwarf_tag(child)) {
 		case DW_TAG_subprogram:
 			if (has_code(child))
 				walk_instance(walk, child, NULL, nesting);
 			else if (dwarf_haschildren(child) > 0 && dwarf_hasattr(child, DW_AT_inline))
-				walk_children(walk, child, NULL, nesting + 1); /* for its lambdas */
+				walk_children(walk, child, NULL, true, nesting + 1); /* for its lambdas */
 			break;
 		case DW_TAG_inlined_subroutine:
 			if (walk->with_inlined && around)
@@ -73,30 +82,32 @@ static void walk_children(const struct walk *walk, Dwarf_Die *parent, struct ins
 		case DW_TAG_catch_block:
 		case DW_TAG_namespace:
 		case DW_TAG_module:
-			walk_children(walk, child, around, nesting + 1);
+			walk_children(walk, child, around, is_local, nesting + 1);
 			break;
 		case DW_TAG_structure_type:
 		case DW_TAG_class_type:
 		case DW_TAG_union_type:
 		case DW_TAG_enumeration_type:
-			if (nesting)
-				walk_children(walk, child, NULL, nesting + 1);
+			if (is_local || walk->types_hold_code || is_closure_type(child))
+				walk_children(walk, child, NULL, true, nesting + 1);
 			break;
 		}
 	}
 }
 
-static bool is_c(Dwarf_Die *unit)
+static bool is_c_or_cxx(Dwarf_Die *unit)
 {
 	int language = dwarf_srclang(unit);
-	return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
+	return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11 ||
+	       language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 ||
+	       language == DW_LANG_C_plus_plus_14;
 }
 
 void instances_in_unit(Dwarf_Die *unit, bool with_inlined, instance_filter *wanted, const void *context,
 		       instance_vector *instances)
 {
-	/* Starting at nesting 0 passes over top-level types, which are most of a C unit and hold no functions. */
-	walk_children(&(struct walk){ with_inlined, wanted, context, instances }, unit, NULL, !is_c(unit));
+	walk_children(&(struct walk){ with_inlined, !is_c_or_cxx(unit), wanted, context, instances }, unit, NULL, false,
+		      0);
 }
 
 void instances_in_function(Dwarf_Die *function, instance_vector *instances)
@@ -135,7 +146,8 @@ static void add_variable(Dwarf_Die *die, size_t first, variable_vector *variable
 {
 	int tag = dwarf_tag(die);
 	const char *name = tag == DW_TAG_formal_parameter || tag == DW_TAG_variable ? dwarf_diename(die) : NULL;
-	if (!name)
+	/* gcc gives these to constructors and destructors. */
+	if (!name || text_equal(name, "__in_chrg") || text_equal(name, "__vtt_parm"))
 		return;
 	struct variable variable = { name, *die, tag == DW_TAG_variable ? VARIABLE_LOCAL : VARIABLE_PARAMETER };
 	for (size_t i = first; i < variables->count; i++) {
@@ -152,18 +164,19 @@ static void add_scope(Dwarf_Die *scope, uint64_t address, size_t first, int nest
 {
 	Dwarf_Die origin = die_origin(scope);
 	if (origin.addr != scope->addr)
-		die_for_each_child(child, &origin) add_variable(child, first, variables);
-	die_for_each_child(child, scope)
-	{
+		die_for_each_child(child, &origin)
+			add_variable(child, first, variables);
+	die_for_each_child(child, scope) {
 		add_variable(child, first, variables);
 		if (dwarf_tag(child) == DW_TAG_GNU_formal_parameter_pack)
-			die_for_each_child(parameter, child) add_variable(parameter, first, variables);
+			die_for_each_child(parameter, child)
+				add_variable(parameter, first, variables);
 	}
-	die_for_each_child(child, scope) if (dwarf_tag(child) == DW_TAG_lexical_block && nesting < DIE_MAX_DEPTH &&
-					     (!has_code(child) ? origin.addr != scope->addr &&
-									 !dwarf_hasattr(child, DW_AT_abstract_origin)
-							       : covers(child, &address)))
-		add_scope(child, address, first, nesting + 1, variables);
+	die_for_each_child(child, scope)
+		if (dwarf_tag(child) == DW_TAG_lexical_block && nesting < DIE_MAX_DEPTH &&
+		    (!has_code(child) ? origin.addr != scope->addr && !dwarf_hasattr(child, DW_AT_abstract_origin)
+				      : covers(child, &address)))
+			add_scope(child, address, first, nesting + 1, variables);
 }
 
 void instance_variables(const struct instance *instance, uint64_t address, variable_vector *variables)
@@ -174,8 +187,7 @@ void instance_variables(const struct instance *instance, uint64_t address, varia
 
 static void add_globals(Dwarf_Die *scope, int nesting, variable_vector *variables)
 {
-	die_for_each_child(child, scope)
-	{
+	die_for_each_child(child, scope) {
 		int tag = dwarf_tag(child);
 		Dwarf_Die imported;
 		if (tag == DW_TAG_variable && dwarf_diename(child))

@@ -410,6 +410,28 @@ static struct location_piece missing(const char *reason)
 	return (struct location_piece){ .kind = PIECE_MISSING, .reason = reason, .size = UINT64_MAX };
 }
 
+static void set_whole(struct location *location, struct location_piece piece)
+{
+	location->pieces[0] = piece;
+	location->count = 1;
+	location->needs_prologue = false;
+}
+
+void location_set_missing(struct location *location, const char *reason)
+{
+	set_whole(location, missing(reason));
+}
+
+void location_set_in_memory(struct location *location, struct symbolic_value address)
+{
+	set_whole(location, (struct location_piece){ PIECE_IN_MEMORY, address, .size = UINT64_MAX });
+}
+
+void location_set_value(struct location *location, struct symbolic_value value)
+{
+	set_whole(location, (struct location_piece){ PIECE_IS_VALUE, value, .size = UINT64_MAX });
+}
+
 static struct location_piece result_of(struct machine_state *state)
 {
 	if (state->failure || !state->depth)

@@ -55,8 +55,12 @@ struct location {
 
 extern const char location_optimized_out[], location_computed[];
 
-/* The compiler can put several statements at one address. A view counts them, and a variable can differ between them.
- */
+/* Each makes the location one piece. */
+void location_set_missing(struct location *location, const char *reason);
+void location_set_in_memory(struct location *location, struct symbolic_value address);
+void location_set_value(struct location *location, struct symbolic_value value);
+
+/* Several statements can share an address. A view counts them, and a variable can differ between them. */
 struct code_point {
 	uint64_t address;
 	unsigned view;

@@ -14,6 +14,7 @@ enum {
 struct searched_unit {
 	Dwarf_Die die;
 	struct span bytes;
+	struct span names; /* the bytes that hold its names or their offsets; empty if it borrows any */
 	uint64_t line_offset;
 };
 
@@ -77,27 +78,69 @@ bool dwarf_search_unit_at(struct dwarf_search *search, uint64_t address, Dwarf_D
 	return search->file && debug_file_unit_at(search->file, address, &found) && open_unit(search, &found, unit);
 }
 
-/* --- What kind of file it is --- */
+/* --- Where each unit's names are --- */
 
-static void survey_forms(struct dwarf_search *search)
+enum unit_trait {
+	SURVEYED = 1 << 0,
+	BORROWS_NAMES = 1 << 1, /* from other units or other files */
+	INDEXES_NAMES = 1 << 2, /* through .debug_str_offsets */
+};
+
+static unsigned trait_of(uint64_t attribute, uint64_t form)
 {
-	struct span section = dwarf_search_section(search, ".debug_abbrev");
-	for (struct cursor table = cursor_over(section.data, section.size, false); cursor_left(&table);) {
-		if (!cursor_uleb128(&table))
-			continue;
+	bool leads_to_name = attribute == DW_AT_name || attribute == DW_AT_abstract_origin ||
+			     attribute == DW_AT_specification || attribute == DW_AT_signature;
+	bool leaves_unit = form == DW_FORM_ref_addr || form == DW_FORM_ref_sig8 || form == DW_FORM_indirect ||
+			   form == DW_FORM_ref_sup4 || form == DW_FORM_strp_sup || form == DW_FORM_ref_sup8 ||
+			   form > DW_FORM_addrx4;
+	if ((leads_to_name && leaves_unit) || attribute == DW_AT_dwo_name || attribute == DW_AT_GNU_dwo_name)
+		return BORROWS_NAMES;
+	return attribute == DW_AT_str_offsets_base ? INDEXES_NAMES : 0;
+}
+
+/* A unit's abbreviations show every form that its entries can have. */
+static unsigned survey_forms(struct span section, uint64_t offset)
+{
+	unsigned traits = SURVEYED;
+	struct cursor table = cursor_over(section.data, section.size, false);
+	for (cursor_seek(&table, offset); cursor_uleb128(&table);) {
 		cursor_uleb128(&table); /* the tag */
 		cursor_u8(&table);	/* whether it has children */
 		for (uint64_t name, form; (name = cursor_uleb128(&table)) | (form = cursor_uleb128(&table));) {
 			if (form == DW_FORM_implicit_const)
 				cursor_sleb128(&table);
-			else if (form == DW_FORM_ref_addr || form == DW_FORM_ref_sig8 || form > DW_FORM_addrx4)
-				search->units_refer_to_each_other = true;
-			else if (name == DW_AT_dwo_name || name == DW_AT_GNU_dwo_name)
-				search->units_refer_to_each_other = true;
-			else if (name == DW_AT_str_offsets_base)
-				search->names_are_indexed = true;
+			traits |= trait_of(name, form);
 		}
 	}
+	return traits;
+}
+
+/* The unit's part of .debug_str_offsets, which follows a length and four more bytes. */
+static struct span name_index(struct dwarf_search *search, Dwarf_Die *unit)
+{
+	struct span section = dwarf_search_section(search, ".debug_str_offsets");
+	struct cursor table = cursor_over(section.data, section.size, false);
+	cursor_seek(&table, die_number(unit, DW_AT_str_offsets_base, 0) - 8);
+	struct cursor part = cursor_slice(&table, cursor_u32(&table));
+	return (struct span){ part.start, cursor_left(&part) };
+}
+
+static void add_unit(struct dwarf_search *search, Dwarf_Die *die, uint64_t end, struct intmap *traits_by_table)
+{
+	struct searched_unit unit = { *die,
+				      { die->addr, end - dwarf_dieoffset(die) },
+				      .line_offset = die_number(die, DW_AT_stmt_list, UINT64_MAX) };
+	Dwarf_Off table = 0;
+	uint8_t offset_size = 0;
+	dwarf_cu_die(die->cu, &(Dwarf_Die){ 0 }, NULL, &table, NULL, &offset_size, NULL, NULL);
+	struct intmap_entry *traits = intmap_put(traits_by_table, table);
+	traits->number = traits->number ?: survey_forms(dwarf_search_section(search, ".debug_abbrev"), table);
+	if (!(traits->number & BORROWS_NAMES) && offset_size == 4)
+		unit.names = traits->number & INDEXES_NAMES ? name_index(search, die) : unit.bytes;
+	if (!unit.names.size && !open_unit(search, die, &unit.die))
+		return;
+	search->has_other_strings |= unit.die.addr != die->addr || search->file->shared;
+	vector_push(&search->units, unit);
 }
 
 /* Listing every unit first also means that libdw changes nothing shared while threads each read their own. */
@@ -106,17 +149,12 @@ static void survey(struct dwarf_search *search)
 	if (search->surveyed)
 		return;
 	search->surveyed = true;
-	survey_forms(search);
+	CLEANUP(intmap_deinit) struct intmap traits_by_table = { 0 };
 	uint64_t section_size = dwarf_search_section(search, ".debug_info").size;
 	Dwarf_Die die;
 	for (uint64_t at = 0, next; debug_file_unit_from(search->file, at, &die, &next) && next <= section_size;
-	     at = next) {
-		struct searched_unit unit = { die,
-					      { die.addr, next - dwarf_dieoffset(&die) },
-					      die_number(&die, DW_AT_stmt_list, UINT64_MAX) };
-		if (!search->units_refer_to_each_other || open_unit(search, &die, &unit.die))
-			vector_push(&search->units, unit);
-	}
+	     at = next)
+		add_unit(search, &die, next, &traits_by_table);
 }
 
 /* --- Looking for a name among bytes --- */
@@ -146,7 +184,8 @@ DEFINE_AUTO(needle_free, struct needle *)
 static bool name_is_at(const struct needle *needle, const uint8_t *at, const uint8_t *end)
 {
 	return (size_t)(end - at) > needle->length && memcmp(at, needle->name, needle->length) == 0 &&
-	       (!at[needle->length] || at[needle->length] == '<');
+	       (!at[needle->length] || at[needle->length] == '<' ||
+		(at[needle->length] == ' ' && text_after(needle->name, "operator")));
 }
 
 static void add_start(struct needle *needle, uint16_t start)
@@ -229,6 +268,7 @@ static bool can_use_needles(const struct dwarf_search *search)
 
 struct batch {
 	size_t first, end;
+	bool borrows_names; /* reading such a unit makes libdw change what it keeps of others */
 	instance_vector instances;
 	die_vector entries;
 };
@@ -255,38 +295,43 @@ static void sweep_deinit(struct sweep *sweep)
 		needle_free(sweep->needle);
 }
 
-static void sweep_batch(void *context, size_t index, unsigned thread)
+static void sweep_batch(const struct sweep *sweep, struct batch *batch)
 {
-	const struct sweep *sweep = context;
-	struct batch *batch = &sweep->batches.items[index];
 	struct searched_unit *first = &sweep->search->units.items[batch->first],
 			     *end = first + (batch->end - batch->first);
 	for (struct searched_unit *unit = first; unit < end; unit++)
-		if (!sweep->needle || needle_is_in(sweep->needle, unit->bytes))
+		if (!sweep->needle || batch->borrows_names || needle_is_in(sweep->needle, unit->names))
 			sweep->visit(sweep, &unit->die, batch);
 	debug_file_release_entries(sweep->search->file, first->bytes.data, end[-1].bytes.data + end[-1].bytes.size);
+}
+
+static void sweep_batch_on_thread(void *context, size_t index, unsigned thread)
+{
+	const struct sweep *sweep = context;
+	if (!sweep->batches.items[index].borrows_names)
+		sweep_batch(sweep, &sweep->batches.items[index]);
 }
 
 static void sweep_run(struct sweep *sweep)
 {
 	struct dwarf_search *search = sweep->search;
 	survey(search);
-	if (sweep->name && *sweep->name && can_use_needles(search) && !search->units_refer_to_each_other &&
-	    !search->names_are_indexed)
+	if (sweep->name && *sweep->name && can_use_needles(search))
 		sweep->needle = needle_new(sweep->name, dwarf_search_section(search, ".debug_str"), false);
 	size_t size = 0;
 	for (size_t i = 0; i < search->units.count; i++) {
-		if (!i || size > BATCH_SIZE) {
-			vector_push(&sweep->batches, (struct batch){ i });
+		bool borrows_names = !search->units.items[i].names.size;
+		if (!i || size > BATCH_SIZE || borrows_names != vector_last(&sweep->batches)->borrows_names) {
+			vector_push(&sweep->batches, (struct batch){ i, .borrows_names = borrows_names });
 			size = 0;
 		}
 		vector_last(&sweep->batches)->end = i + 1;
 		size += search->units.items[i].bytes.size;
 	}
-	if (!search->units_refer_to_each_other)
-		parallel_for(sweep->batches.count, sweep_batch, sweep);
-	for (size_t i = 0; search->units_refer_to_each_other && i < sweep->batches.count; i++)
-		sweep_batch(sweep, i, 0);
+	parallel_for(sweep->batches.count, sweep_batch_on_thread, sweep);
+	vector_for_each(batch, &sweep->batches)
+		if (batch->borrows_names)
+			sweep_batch(sweep, batch);
 }
 
 static void visit_instances(const struct sweep *sweep, Dwarf_Die *unit, struct batch *batch)
@@ -303,10 +348,20 @@ void dwarf_search_instances(struct dwarf_search *search, const char *name, bool 
 		vector_append(instances, batch->instances.items, batch->instances.count);
 }
 
+bool dwarf_search_may_hold(struct dwarf_search *search, bool (*is_wanted)(const char *context, const char *name),
+			   const char *context)
+{
+	struct span section = dwarf_search_section(search, ".debug_str");
+	for (struct cursor strings = cursor_over(section.data, section.size, false); cursor_left(&strings);)
+		if (is_wanted(context, cursor_string(&strings)))
+			return true;
+	survey(search);
+	return search->has_other_strings;
+}
+
 static void find_in_scope(const struct sweep *sweep, Dwarf_Die *scope, int nesting, die_vector *entries)
 {
-	die_for_each_child(child, scope)
-	{
+	die_for_each_child(child, scope) {
 		if (dwarf_tag(child) == DW_TAG_namespace && nesting < DIE_MAX_DEPTH)
 			find_in_scope(sweep, child, nesting + 1, entries);
 		else if (sweep->wanted(child, NULL) && text_equal(dwarf_diename(child) ?: "", sweep->name))

@@ -17,7 +17,7 @@ struct dwarf_search {
 	VECTOR(struct searched_unit) units;
 	struct intmap line_tables; /* by unit */
 	bool surveyed;
-	bool units_refer_to_each_other, names_are_indexed;
+	bool has_other_strings; /* in a dwz file or in .dwo files */
 };
 
 void dwarf_search_deinit(struct dwarf_search *search);
@@ -36,6 +36,10 @@ bool dwarf_search_unit_at(struct dwarf_search *search, uint64_t address, Dwarf_D
  */
 void dwarf_search_instances(struct dwarf_search *search, const char *name, bool with_inlined, instance_filter *wanted,
 			    const void *context, instance_vector *instances);
+/* False if the table of strings shows that no name passes `is_wanted`, tails of longer strings and short names aside.
+ */
+bool dwarf_search_may_hold(struct dwarf_search *search, bool (*is_wanted)(const char *context, const char *name),
+			   const char *context);
 /* Appends the entries outside functions and types, such as structs and variables, that have the name and pass. */
 void dwarf_search_top_level(struct dwarf_search *search, const char *name, instance_filter *wanted,
 			    die_vector *entries);

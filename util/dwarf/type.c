@@ -12,9 +12,10 @@ static bool has_user_tag(Dwarf_Die *pointer)
 	enum {
 		TAG_LLVM_ANNOTATION = 0x6000
 	};
-	die_for_each_child(child,
-			   pointer) if (dwarf_tag(child) == TAG_LLVM_ANNOTATION &&
-					text_equal(die_string(child, DW_AT_const_value) ?: "", "user")) return true;
+	die_for_each_child(child, pointer)
+		if (dwarf_tag(child) == TAG_LLVM_ANNOTATION &&
+		    text_equal(die_string(child, DW_AT_const_value) ?: "", "user"))
+			return true;
 	return false;
 }
 
@@ -36,8 +37,7 @@ static void describe_array(struct type_facts *facts)
 	if (element.reader && dwarf_aggregate_size(&element.die, &size))
 		size = 0;
 	unsigned dimensions = 0;
-	die_for_each_child(range, &array.die)
-	{
+	die_for_each_child(range, &array.die) {
 		if (dwarf_tag(range) != DW_TAG_subrange_type || dimensions++ < array.dimension)
 			continue;
 		uint64_t length = die_number(range, DW_AT_count, die_number(range, DW_AT_upper_bound, UINT64_MAX) + 1);
@@ -115,8 +115,7 @@ static bool find_bit_offset(Dwarf_Die *die, struct type_member *member)
 
 static void dwarf_members(struct type plain, type_member_vector *members)
 {
-	die_for_each_child(child, &plain.die)
-	{
+	die_for_each_child(child, &plain.die) {
 		if (dwarf_tag(child) != DW_TAG_member && dwarf_tag(child) != DW_TAG_inheritance)
 			continue;
 		struct type_member member = { dwarf_diename(child), type_of_die(child),

@@ -6,6 +6,11 @@
 #include "util/probe/spec.h"
 #include "util/probe/target.h"
 
+/* A few questions about symbols are cheaper to answer by search than by an index. */
+enum {
+	SEARCHES_BEFORE_INDEXING = 6
+};
+
 const struct target_symbol *target_symbol_named(const struct target *target, const char *name)
 {
 	const struct target_symbol *found = NULL;
@@ -19,33 +24,59 @@ const struct target_symbol *target_symbol_named(const struct target *target, con
 
 /* --- Symbols by address --- */
 
-static void index_symbols(struct target *target)
+static bool is_better_alias(const struct target_symbol *alias, const struct target_symbol *best)
 {
-	if (target->by_address.count)
-		return;
-	vector_for_each(symbol, &target->symbols)
-		if (symbol->kind == SYMBOL_FUNCTION)
-			vector_push(&target->by_address, (struct sort_item){ symbol->address, .pointer = symbol });
-	sort_by_key(target->by_address.items, target->by_address.count);
+	return !best || alias->is_global > best->is_global ||
+	       (alias->is_global == best->is_global && strspn(alias->name, "_") < strspn(best->name, "_"));
+}
+
+/* Among the symbols that start last at or before the address. Without a size, one reaches to the next. */
+static const struct target_symbol *covering(const struct sort_item *aliases, size_t count, bool is_last,
+					    uint64_t address)
+{
+	const struct target_symbol *best = NULL;
+	for (size_t i = 0; i < count; i++) {
+		const struct target_symbol *alias = aliases[i].pointer;
+		bool covers = alias->size ? address - alias->address < alias->size
+					  : !is_last || address - alias->address < 4096;
+		if (covers && is_better_alias(alias, best))
+			best = alias;
+	}
+	return best;
+}
+
+static const struct target_symbol *search_function_at(const struct target *target, uint64_t address)
+{
+	auto_vector VECTOR(struct sort_item) aliases = { 0 };
+	uint64_t start = 0;
+	bool is_last = true;
+	vector_for_each(symbol, &target->symbols) {
+		is_last &= symbol->kind != SYMBOL_FUNCTION || symbol->address <= address;
+		if (symbol->address - start > address - start || symbol->kind != SYMBOL_FUNCTION)
+			continue;
+		aliases.count = symbol->address == start ? aliases.count : 0;
+		start = symbol->address;
+		vector_push(&aliases, (struct sort_item){ start, .pointer = symbol });
+	}
+	return covering(aliases.items, aliases.count, is_last, address);
 }
 
 const struct target_symbol *target_function_at(struct target *target, uint64_t address)
 {
-	index_symbols(target);
-	const struct sort_item *items = target->by_address.items;
-	size_t before = count_at_most(items, target->by_address.count, key, address);
-	const struct target_symbol *best = NULL;
-	for (size_t i = before; i-- && items[i].key == items[before - 1].key;) {
-		const struct target_symbol *alias = items[i].pointer;
-		/* Without a size, a symbol reaches to the next one. */
-		bool covers = alias->size ? address - alias->address < alias->size
-					  : before < target->by_address.count || address - alias->address < 4096;
-		if (covers &&
-		    (!best || alias->is_global > best->is_global ||
-		     (alias->is_global == best->is_global && strspn(alias->name, "_") <= strspn(best->name, "_"))))
-			best = alias;
+	if (target->address_searches++ < SEARCHES_BEFORE_INDEXING)
+		return search_function_at(target, address);
+	if (!target->by_address.count) {
+		vector_for_each(symbol, &target->symbols)
+			if (symbol->kind == SYMBOL_FUNCTION)
+				vector_push(&target->by_address,
+					    (struct sort_item){ symbol->address, .pointer = symbol });
+		sort_by_key(target->by_address.items, target->by_address.count);
 	}
-	return best;
+	const struct sort_item *items = target->by_address.items;
+	size_t end = count_at_most(items, target->by_address.count, key, address), first = end;
+	while (first && items[first - 1].key == items[end - 1].key)
+		first--;
+	return end ? covering(items + first, end - first, end == target->by_address.count, address) : NULL;
 }
 
 bool target_instance_at(struct target *target, uint64_t address, struct instance *instance)
@@ -73,10 +104,10 @@ bool target_holds_code(struct target *target, uint64_t address)
 
 const char *target_refuses(const struct target *target, uint64_t address)
 {
-	const struct elf_section *section = target->code ? section_at(target, address) : NULL;
 	/* A module's start-up code can be probed ahead of loading it. */
-	if (section && target->kind == TARGET_KERNEL &&
-	    (text_after(section->name, ".init") || text_after(section->name, ".exit")))
+	const struct elf_section *section =
+		target->code && target->kind == TARGET_KERNEL ? section_at(target, address) : NULL;
+	if (section && (text_after(section->name, ".init") || text_after(section->name, ".exit")))
 		return "in code that the kernel frees once it has started";
 	return NULL;
 }
@@ -98,6 +129,20 @@ bool target_jumps(struct target *target, uint64_t address, uint64_t *destination
 		return false;
 	*destination = instruction.target;
 	return true;
+}
+
+bool target_first_branch(struct target *target, const struct target_symbol *function, uint64_t *destination)
+{
+	struct instruction instruction;
+	for (uint64_t offset = 0;
+	     offset < function->size && decode_at(target, function->address + offset, &instruction);
+	     offset += instruction.size) {
+		if (instruction.flow != FLOW_NEXT) {
+			*destination = instruction.target;
+			return instruction.has_target;
+		}
+	}
+	return false;
 }
 
 struct error *target_check_instruction(struct target *target, uint64_t address)
@@ -142,12 +187,8 @@ uint64_t target_own_address(struct target *target, uint64_t address)
 /* The kernel takes the first symbol of a name, or refuses the name, so only unique ones will do. */
 static bool is_unique(struct target *target, const struct target_symbol *symbol)
 {
-	/* A few questions are cheaper to answer by search than by an index. */
-	enum {
-		SEARCHES = 8
-	};
 	unsigned uses = 0;
-	if (target->name_searches++ < SEARCHES) {
+	if (target->name_searches++ < SEARCHES_BEFORE_INDEXING) {
 		vector_for_each(other, &target->symbols)
 			uses += *other->name == *symbol->name && text_equal(other->name, symbol->name);
 		return uses == 1;

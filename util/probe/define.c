@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "util/base/text.h"
+#include "util/elf/demangle.h"
 #include "util/probe/fetch.h"
 #include "util/probe/source.h"
 
@@ -83,20 +84,11 @@ static struct error *fetch_all(struct scope *scope, const struct probe_spec *spe
 			continue;
 		}
 		struct error *error = fetch_argument(scope, argument, vector_add(&fetched->fields));
-		TRY(error && !strstr(error->message, argument->expression)
-			    ? error_wrap(error, "%s", argument->expression)
-			    : error);
+		/* An unknown variable is named in its message. */
+		TRY(error && error->number != ENOENT ? error_wrap(error, "%s", argument->expression) : error);
 		vector_push(&fetched->arguments, (int)i);
 	}
 	return NULL;
-}
-
-static bool needs_variables(const struct probe_spec *spec)
-{
-	for (size_t i = 0; i < spec->argument_count; i++)
-		if (spec->arguments[i].kind != ARGUMENT_RAW)
-			return true;
-	return false;
 }
 
 static bool needs_prologue(const struct fetched *fetched)
@@ -113,7 +105,7 @@ static struct error *fetch_at(struct definition *definition, struct site *site, 
 	const struct probe_spec *spec = definition->spec;
 	const struct probe_point *point = &spec->point;
 	CLEANUP(scope_deinit) struct scope scope = { definition->target, site };
-	if (needs_variables(spec))
+	if (probe_spec_needs_variables(spec))
 		scope_init(&scope, definition->target, site, point->is_return);
 	TRY(fetch_all(&scope, spec, fetched));
 	if (!needs_prologue(fetched) || point->is_return || point->is_address || point->offset)
@@ -164,18 +156,29 @@ static struct error *check_support(struct target *target, const struct probe_poi
 	return NULL;
 }
 
-/* The lines of the site's function at which an argument can be fetched. */
+static bool can_fetch_at(struct definition *definition, const struct site *site, const struct probe_argument *argument)
+{
+	CLEANUP(scope_deinit) struct scope scope;
+	struct field field;
+	scope_init(&scope, definition->target, site, false);
+	return !error_discard(fetch_argument(&scope, argument, &field)) && field.fetch;
+}
+
+/* The lines of the site's function at whose every start an argument can be fetched. */
 static void find_lines_with(struct definition *definition, const struct site *site,
 			    const struct probe_argument *argument, int_vector *numbers)
 {
 	auto_vector site_vector others = { 0 };
+	CLEANUP(intmap_deinit) struct intmap lacking = { 0 };
 	sites_around(definition->target, site, &others);
+	vector_for_each(other, &others)
+		if (!can_fetch_at(definition, other, argument))
+			intmap_put(&lacking, other->line);
 	vector_for_each(other, &others) {
-		CLEANUP(scope_deinit) struct scope scope;
-		struct field field;
-		scope_init(&scope, definition->target, other, false);
-		if (!error_discard(fetch_argument(&scope, argument, &field)) && field.fetch)
-			vector_push(numbers, site_line_number(other, &definition->spec->point));
+		/* Line 0 means the entry, and not the later code that a table can give to that line. */
+		int number = site_line_number(other, &definition->spec->point);
+		if (number > 0 && !intmap_find(&lacking, other->line))
+			vector_push(numbers, number);
 	}
 }
 
@@ -184,18 +187,24 @@ static struct error *refuse_gap(struct definition *definition, const struct gap 
 	const struct probe_point *point = &definition->spec->point;
 	const struct probe_argument *argument = &definition->spec->arguments[gap - definition->gaps.items];
 	CLEANUP(outbuf_deinit) struct outbuf text = { 0 };
+	const char *symbol = gap->first->symbol ? gap->first->symbol->name : gap->first->function;
+	auto_free char *plain = demangle(symbol);
 	outbuf_printf(&text, "cannot read '%s' at %s", argument->expression, point->text);
 	if (gap->count < site_count)
 		outbuf_printf(&text, " in %zu of its %zu places, such as in %s", gap->count, site_count,
-			      gap->first->symbol ? gap->first->symbol->name : gap->first->function);
+			      plain ?: symbol);
 	outbuf_printf(&text, ": it is %s", gap->reason);
 	auto_vector int_vector numbers = { 0 };
 	find_lines_with(definition, gap->first, argument, &numbers);
-	if (numbers.count) {
+	struct site entry = *gap->first;
+	entry.point = entry.instance.entry;
+	if (!numbers.count && site_has_debug_data(&entry) && can_fetch_at(definition, &entry, argument)) {
+		outbuf_printf(&text, "\nIt can be read at the entry of %s.", entry.function);
+	} else if (numbers.count) {
 		outbuf_string(&text, "\nIt can be read at ");
 		append_nearest_lines(&text, numbers.items, numbers.count, point->line);
 		outbuf_printf(&text, " of %s.", point->file && !point->function ? point->file : gap->first->function);
-	} else if (site_has_debug_data(gap->first) && !point->is_return) {
+	} else if (site_has_debug_data(gap->first) && !point->is_return && !strchr(gap->reason, '(')) {
 		outbuf_string(&text, "\nNo other line of this copy of the function has it either.");
 	}
 	if (gap->count < site_count)
@@ -338,6 +347,14 @@ static void note_missing(struct definition *definition, const struct site *site,
 	warn_once(definition, line, line);
 }
 
+static void note_bytes(struct definition *definition, const struct field *field)
+{
+	auto_free char *text = xasprintf(
+		"'%s' is read as bytes, since only Linux 6.3 has arrays of characters\nIf it always holds a NUL, give it the type string.",
+		field->name);
+	warn_once(definition, text, text);
+}
+
 static struct error *add_site(struct definition *definition, struct site *site)
 {
 	struct target *target = definition->target;
@@ -357,6 +374,8 @@ static struct error *add_site(struct definition *definition, struct site *site)
 			continue;
 		}
 		TRY(check_support(target, &spec->point, field));
+		if (field->is_text_as_bytes)
+			note_bytes(definition, field);
 		if (argument >= 0 && site->line && spec->arguments[argument].kind == ARGUMENT_VARIABLE)
 			warn_of_stale_read(definition, site, &spec->arguments[argument]);
 		outbuf_printf(&arguments, " %s%s%s%s%s", field->name ?: "", field->name ? "=" : "", field->fetch,

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "util/base/text.h"
-#include "util/probe/function.h"
+#include "util/probe/name.h"
 #include "util/probe/source.h"
 
 #define mistake(...) probe_error(EINVAL, __VA_ARGS__)
@@ -60,15 +60,10 @@ struct object {
 	uint64_t bit_offset; /* within the location */
 	unsigned bit_size;   /* of a bitfield */
 	bool in_user_memory;
+	bool is_in_rust_string;
 	Dwarf_Die declaration; /* of the last variable or member on the way, */
 	unsigned depth;	       /* and how many pointers have been followed since */
 };
-
-static void object_set_missing(struct object *object, const char *reason)
-{
-	object->location.count = 1;
-	object->location.pieces[0] = (struct location_piece){ PIECE_MISSING, .reason = reason, .size = UINT64_MAX };
-}
 
 /* Some bytes of the object as a value. In the result, `start` counts the low bytes that are not part of it. */
 static struct location_piece object_read(const struct object *object, uint64_t start, uint64_t size)
@@ -100,10 +95,10 @@ static void object_follow(struct object *object)
 	object->depth++;
 	object->bit_offset = 0;
 	object->type = type_facts(object->type.target);
-	object_set_missing(object, pointer.reason);
-	if (pointer.kind != PIECE_MISSING)
-		object->location.pieces[0] =
-			(struct location_piece){ PIECE_IN_MEMORY, pointer.value, .size = UINT64_MAX };
+	if (pointer.kind == PIECE_MISSING)
+		location_set_missing(&object->location, pointer.reason);
+	else
+		location_set_in_memory(&object->location, pointer.value);
 }
 
 static bool defines_a_struct(Dwarf_Die *die, const void *context)
@@ -124,13 +119,20 @@ static struct error *object_complete_type(struct object *object)
 	if (site_has_debug_data(object->scope->site))
 		dwarf_search_top_level(&target->debug, name, defines_a_struct, &definitions);
 	if (!definitions.count)
-		return mistake("the members of struct %s are not described", name);
+		return mistake(
+			"the members of struct %s are not described\nWith clang, -fstandalone-debug describes every type.",
+			name);
 	vector_for_each(definition, &definitions)
 		if (dwarf_bytesize(definition) != dwarf_bytesize(definitions.items) ||
 		    die_declaring_line(definition) != die_declaring_line(definitions.items))
 			return mistake("struct %s is not described here, and several types have that name", name);
 	object->type = type_facts(type_from_die(definitions.items));
 	return NULL;
+}
+
+static bool is_struct_named(struct type_facts type, const char *prefix)
+{
+	return type.kind == TYPE_STRUCT && text_after(type.name ?: "", prefix);
 }
 
 static struct error *object_take_member(struct object *object, const char *name)
@@ -152,6 +154,7 @@ static struct error *object_take_member(struct object *object, const char *name)
 		/* Rust calls the first member of a tuple __0. */
 		if (text_equal(isdigit((unsigned char)*name) ? text_after(member->name, "__") ?: "" : member->name,
 			       name)) {
+			object->is_in_rust_string = is_struct_named(object->type, "&str");
 			object->type = type_facts(member->type);
 			object->bit_offset += member->bit_offset;
 			object->bit_size = member->bit_size;
@@ -170,6 +173,8 @@ static struct error *object_take_element(struct object *object, int64_t index)
 {
 	if (object->type.is_reference)
 		object_follow(object);
+	if (is_struct_named(object->type, "&[") || is_struct_named(object->type, "&mut ["))
+		TRY(object_take_member(object, "data_ptr"));
 	if (object->type.kind == TYPE_POINTER) {
 		object_follow(object);
 		if (index)
@@ -247,7 +252,9 @@ static void read_number(const struct object *object, const char *asked, struct f
 	field->type = asked ?: integer_type(object->type.is_signed, size);
 	struct location_piece piece = object_read(object, start, size);
 	if (!field->type || !size) {
-		field->missing = piece.reason ?: "of a size that probes cannot read";
+		field->missing = piece.reason
+					 ?: object->type.is_incomplete ? "of a type that is not described here"
+								       : "of a size that probes cannot read";
 		return;
 	}
 	unsigned shift = piece.start * 8 + (object->bit_offset - start * 8), bits = object->bit_size ?: size * 8;
@@ -275,10 +282,28 @@ static void read_memory(const struct object *object, const char *type, unsigned 
 	type = is_user_string ? "ustring" : type;
 	field->type = length ? arena_printf(&target->arena, "%s[%u]", type, length) : type;
 	if (piece.kind == PIECE_IS_VALUE || (piece.kind == PIECE_IN_MEMORY && object->location.count > 1))
-		piece = (struct location_piece){ PIECE_MISSING, .reason = "not in one piece of memory" };
+		piece = (struct location_piece){ PIECE_MISSING,
+						 .reason = "not in one piece of memory (name its parts)" };
 	else if (piece.kind == PIECE_IN_MEMORY && !symbolic_value_load(&piece.value, object->in_user_memory))
 		piece = (struct location_piece){ PIECE_MISSING, .reason = too_deep };
 	spell_piece(object, &piece, field);
+}
+
+/* A string would run past the end of an array that is full, so the array is fetched as it is. */
+static void read_characters(const struct object *object, struct field *field)
+{
+	struct target *target = object->scope->target;
+	uint64_t length = object->type.length;
+	bool has_char = target->is_running && target_kernel_supports(target, "char, string");
+	read_memory(object, has_char ? "char" : "x8", MIN(length, PROBE_MAX_ARRAY_LENGTH), field);
+	field->is_text_as_bytes = !has_char;
+	if (field->fetch && (length <= 1 || length > PROBE_MAX_ARRAY_LENGTH)) {
+		field->fetch = NULL;
+		field->missing =
+			length > 1
+				? "longer than the 64 characters that probes can read whole (:string reads up to a NUL)"
+				: "an array of unknown length (:string reads up to a NUL)";
+	}
 }
 
 static void read_as_declared(struct object *object, struct field *field)
@@ -297,7 +322,7 @@ static void read_as_declared(struct object *object, struct field *field)
 	uint64_t cells = element.kind == TYPE_ARRAY && cell_type ? type->size / cell.size : type->length;
 	uint64_t word = MIN(type->size & -type->size, 8);
 	if (type->kind == TYPE_ARRAY && element.size == 1 && text_equal(element.name ?: "", "char"))
-		read_memory(object, "string", 0, field);
+		read_characters(object, field);
 	else if (type->kind == TYPE_ARRAY && cell_type && cells)
 		read_memory(object, cell_type, MIN(cells, PROBE_MAX_ARRAY_LENGTH), field);
 	else if (type->size && type->size != word && !object->bit_size)
@@ -306,10 +331,24 @@ static void read_as_declared(struct object *object, struct field *field)
 		read_number(object, NULL, field);
 }
 
+/* Moves from a string of C++'s library to its characters. Rust's have no NUL at which the kernel would stop. */
+static struct error *object_open_string(struct object *object)
+{
+	struct type_facts type = object->type.kind == TYPE_POINTER ? type_facts(object->type.target) : object->type;
+	if (object->is_in_rust_string || is_struct_named(type, "&str"))
+		return mistake("a Rust string does not end in a NUL: read its .length and its .data_ptr:char[N]");
+	if (!is_struct_named(type, "basic_string<char,"))
+		return NULL;
+	TRY(object_take_member(object, "_M_dataplus"));
+	return object_take_member(object, "_M_p");
+}
+
 static struct error *read_as_asked(struct object *object, const struct probe_argument *argument, struct field *field)
 {
 	const char *type = argument->type;
 	bool is_string = text_ends_with(type, "string"), is_user = argument->is_user;
+	if (is_string && !argument->array_length)
+		TRY(object_open_string(object));
 	enum type_kind kind = object->type.kind;
 	if (object->type.is_reference && type_facts(object->type.target).kind != TYPE_STRUCT && !is_string)
 		object_follow(object);
@@ -383,9 +422,8 @@ static struct error *start_at_variable(struct object *object, struct scope *scop
 
 static struct error *start_at_return_value(struct object *object, struct scope *scope)
 {
-	*object = (struct object){ scope, .type = type_facts(scope->result), .location.count = 1 };
-	object->location.pieces[0] =
-		(struct location_piece){ PIECE_IS_VALUE, { BASE_RETURN_VALUE }, .size = UINT64_MAX };
+	*object = (struct object){ scope, .type = type_facts(scope->result) };
+	location_set_value(&object->location, (struct symbolic_value){ BASE_RETURN_VALUE });
 	return object->type.kind == TYPE_POINTER ? NULL
 						 : mistake("%s does not return a pointer", scope->site->function);
 }
@@ -410,8 +448,12 @@ static struct error *type_result(const struct scope *scope, struct probe_argumen
 	struct type_facts result = type_facts(scope->result);
 	if (result.kind == TYPE_FLOAT)
 		return mistake("%s returns its result in a register that probes cannot read", scope->site->function);
-	if (result.kind == TYPE_INTEGER && !argument->type)
-		argument->type = integer_type(result.is_signed, result.size);
+	if (argument->type || (result.kind != TYPE_INTEGER && result.kind != TYPE_STRUCT))
+		return NULL;
+	if (result.size > 8 && result.size <= 16)
+		return mistake("%s returns %" PRIu64 " bytes, which one register cannot hold (:x64 reads the first)",
+			       scope->site->function, result.size);
+	argument->type = integer_type(result.is_signed, result.size);
 	return NULL;
 }
 
@@ -427,6 +469,10 @@ struct error *fetch_argument(struct scope *scope, const struct probe_argument *t
 		return NULL;
 	}
 	TRY(scope_check(scope));
+	if (scope->site->is_undescribed && !scope->variables.count) {
+		field->missing = "in code that the debug data leaves out";
+		return NULL;
+	}
 	struct object object;
 	TRY(argument.kind == ARGUMENT_RETURN_VALUE ? start_at_return_value(&object, scope)
 						   : start_at_variable(&object, scope, argument.variable));

@@ -10,6 +10,7 @@ struct field {
 	const char *type;  /* s32, or NULL */
 	/* If there is no `fetch`: why the value cannot be had at this site, in words that follow "it is". */
 	const char *missing;
+	bool is_text_as_bytes; /* because the kernel may lack the type char */
 };
 
 typedef VECTOR(struct field) field_vector;

@@ -16,7 +16,8 @@ struct filter_reader {
 
 static bool take(struct filter_reader *reader, char symbol)
 {
-	reader->next += strspn(reader->next, " \t");
+	while (*reader->next == ' ' || *reader->next == '\t')
+		reader->next++;
 	if (*reader->next != symbol)
 		return false;
 	reader->next++;
@@ -30,6 +31,9 @@ static bool read_glob(struct filter_reader *reader)
 		end += *end == '\\' && end[1] ? 2 : 1;
 	reader->malformed |= end == start;
 	reader->next = end;
+	/* Most globs start with a letter that most names do not. */
+	if (!reader->whole_name && !strchr("*?[\\", *start) && *start != *reader->name)
+		return false;
 	auto_free char *glob = xstrndup(start, end - start);
 	return fnmatch(glob, reader->whole_name && strchr(glob, ':') ? reader->whole_name : reader->name, 0) == 0;
 }

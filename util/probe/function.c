@@ -1,191 +1,95 @@
 #include "util/probe/function.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 
 #include "util/base/text.h"
 #include "util/dwarf/qualify.h"
 #include "util/elf/demangle.h"
-
-/* --- Names --- */
-
-static bool is_glob(const char *name)
-{
-	return strpbrk(name, "*?[") && !strstr(name, "operator") && !strchr(name, '(');
-}
-
-/* Whether an operator's name starts here. Its punctuation is not to be taken for brackets. */
-static bool starts_operator(const char *name, const char *at)
-{
-	const char *after = text_after(at, "operator");
-	return after && *after && strchr("+-*/%<>=!&|^~,([ ", *after) && (at == name || at[-1] == ':');
-}
-
-/* Leaves out white space and ABI tags, and the arguments of templates and the parameters unless they are wanted. */
-static char *simplified(const char *name, bool with_templates, bool with_parameters)
-{
-	struct outbuf text = { 0 };
-	int angles = 0;
-	for (const char *at = name; *at; at++) {
-		const char *anonymous = text_after(at, "(anonymous namespace)::");
-		if (anonymous) {
-			at = anonymous - 1;
-		} else if (text_after(at, "[abi:") && strchr(at, ']')) {
-			at = strchr(at, ']');
-		} else if (!angles && starts_operator(name, at)) {
-			const char *symbols = at + strlen("operator");
-			size_t length = text_after(symbols, "()") ? 2 : strspn(symbols, "+-*/%<>=!&|^~,[]");
-			if (length && text_after(symbols + length - 1, "[abi:"))
-				length--;
-			outbuf_bytes(&text, at, symbols + length - at);
-			at = symbols + length - 1;
-		} else if (*at == '(' && !angles && !with_parameters) {
-			break;
-		} else {
-			/* Rust's <T as Trait>::f starts with a bracket that holds no arguments. */
-			bool opens = *at == '<' && (angles || at > name), closes = *at == '>' && angles;
-			angles += opens;
-			if (*at != ' ' && (with_templates || !angles))
-				outbuf_char(&text, *at);
-			angles -= closes;
-		}
-	}
-	return outbuf_take(&text);
-}
-
-char *function_short_name(const char *qualified)
-{
-	auto_free char *plain = simplified(qualified, false, false);
-	const char *last = plain;
-	for (const char *colons; (colons = strstr(last, "::"));)
-		last = colons + 2;
-	return xstrdup(last);
-}
-
-/* <T as Trait>::f and <T>::f also go by T::f. */
-static char *without_rust_trait(const char *name)
-{
-	const char *end = *name == '<' ? strstr(name, ">::") : NULL, *trait = strstr(name, " as ");
-	if (!end)
-		return NULL;
-	return xasprintf("%.*s%s", (int)((trait && trait < end ? trait : end) - name - 1), name + 1, end + 1);
-}
-
-bool function_name_matches(const char *typed, const char *qualified)
-{
-	auto_free char *inherent = without_rust_trait(qualified);
-	if (inherent && function_name_matches(typed, inherent))
-		return true;
-	bool rooted = text_after(typed, "::"), glob = is_glob(typed);
-	auto_free char *wanted = simplified(typed + (rooted ? 2 : 0), true, false);
-	auto_free char *bare = simplified(typed + (rooted ? 2 : 0), false, false);
-	auto_free char *name = simplified(qualified, !text_equal(wanted, bare), false);
-	for (const char *tail = name; tail; tail = rooted || !strstr(tail, "::") ? NULL : strstr(tail, "::") + 2)
-		if (glob ? fnmatch(wanted, tail, 0) == 0 : text_equal(wanted, tail))
-			return true;
-	return false;
-}
-
-void near_names_consider(struct near_names *near, const char *key, const char *name)
-{
-	size_t limit = MIN(1 + strlen(near->typed) / 4, 3);
-	struct near_name found = { .distance = text_distance(near->typed, key, limit) };
-	if (found.distance > limit || strlen(name) >= sizeof(found.name))
-		return;
-	memcpy(found.name, name, strlen(name));
-	for (size_t i = 0; i < ARRAY_SIZE(near->best) && *found.name; i++) {
-		struct near_name *slot = &near->best[i], displaced = *slot;
-		int order = COMPARE(found.distance, slot->distance) ?: strcmp(found.name, slot->name);
-		if (!order)
-			return;
-		if (!*slot->name || order < 0) {
-			*slot = found;
-			found = displaced;
-		}
-	}
-}
-
-void near_names_append(const struct near_names *near, struct outbuf *text)
-{
-	size_t count = 0;
-	while (count < ARRAY_SIZE(near->best) && *near->best[count].name)
-		count++;
-	for (size_t i = 0; i < count; i++)
-		outbuf_printf(text, "%s'%s'%s",
-			      !i	      ? ": did you mean "
-			      : i + 1 < count ? ", "
-					      : " or ",
-			      near->best[i].name, i + 1 < count ? "" : "?");
-}
+#include "util/probe/name.h"
 
 /* --- Matching DIEs and symbols --- */
 
 struct query {
 	const char *typed;
-	char *short_name;
-	size_t short_length;
-	bool is_glob, is_qualified, is_mangled;
+	struct function_name name;
+	char *keyword;
+	size_t own_length;
+	bool is_mangled, is_qualified;
+	bool has_any_name; /* the last component is a glob */
 };
+
+static void query_init(struct query *query, const char *typed)
+{
+	auto_free char *demangled = demangle(typed);
+	*query = (struct query){ typed, .is_mangled = demangled };
+	function_name_init(&query->name, demangled ?: typed);
+	query->keyword = function_name_keyword(&query->name);
+	query->own_length = strlen(query->name.own);
+	query->is_qualified = !text_equal(query->name.own, typed);
+	query->has_any_name = query->name.is_glob && strpbrk(query->name.own, "*?[");
+}
 
 static void query_deinit(struct query *query)
 {
-	free(query->short_name);
+	function_name_deinit(&query->name);
+	free(query->keyword);
 }
 
-static struct query query_for(const char *typed)
+static bool is_old_rust(const char *symbol)
 {
-	auto_free char *plain = demangle(typed);
-	struct query query = { typed, function_short_name(plain ?: typed), .is_glob = is_glob(typed),
-			       .is_mangled = plain };
-	query.short_length = strlen(query.short_name);
-	query.is_qualified = !text_equal(query.short_name, typed);
-	return query;
+	return text_after(symbol, "_ZN") && strstr(symbol, "17h");
 }
 
-/* A typed list of parameters picks one overload. */
-static bool parameters_match(const char *typed, const char *mangled)
+/* `arguments` are those of the function's template, which Rust's older mangling leaves out, or NULL. */
+static bool mangled_name_matches(const struct query *query, const char *mangled, const char *arguments)
 {
-	auto_free char *bare = simplified(typed, true, false), *whole = simplified(typed, true, true);
-	const char *parameters = whole + strlen(bare);
-	if (!*parameters)
-		return true;
-	auto_free char *signature = mangled ? demangle_with_parameters(mangled) : NULL;
-	auto_free char *name = signature ? simplified(signature, true, false) : NULL;
-	auto_free char *actual = signature ? simplified(signature, true, true) : NULL;
-	return actual && text_after(actual + strlen(name), parameters);
+	auto_free char *own = demangle(mangled);
+	auto_free char *name =
+		own && arguments && is_old_rust(mangled) ? xasprintf("%s%s", own, arguments) : take_pointer(own);
+	return name && function_name_selects(&query->name, name) &&
+	       function_name_selects_overload(&query->name, mangled);
 }
 
-static bool mangled_name_matches(const struct query *query, const char *mangled)
+/* DWARF spells `operator new` and `operator bool` with their spaces, and Rust's closures in its own way. */
+static bool is_spelled_otherwise(const struct query *query)
 {
-	auto_free char *name = demangle(mangled);
-	return name && function_name_matches(query->typed, name) && parameters_match(query->typed, mangled);
+	const char *rest = text_after(query->name.own, "operator");
+	return (rest && isalpha((unsigned char)*rest)) || *query->name.own == '{';
+}
+
+/* A quick test of the last component alone. */
+static bool may_be_named(const struct query *query, const char *name)
+{
+	if (query->has_any_name)
+		return fnmatch(query->name.own, name, 0) == 0 || strchr(name, '<');
+	if (is_spelled_otherwise(query))
+		return *name == *query->name.own && (*name == '{' || strchr(name, ' '));
+	return strncmp(name, query->name.own, query->own_length) == 0 && strchr("< ", name[query->own_length]);
 }
 
 static bool die_matches(Dwarf_Die *die, const void *context)
 {
 	const struct query *query = context;
 	const char *name = dwarf_diename(die);
-	if (!name)
-		return false;
-	if (query->is_glob ? fnmatch(query->short_name, name, 0) && !strchr(name, '<')
-			   : strncmp(name, query->short_name, query->short_length) != 0 ||
-				     (name[query->short_length] && name[query->short_length] != '<'))
+	if (!name || !may_be_named(query, name))
 		return false;
 	if (!query->is_qualified)
-		return !query->is_glob || function_name_matches(query->typed, name);
+		return text_equal(name, query->typed) || function_name_selects(&query->name, name);
 	const char *mangled = die_linkage_name(die);
 	if (query->is_mangled)
 		return mangled && text_equal(mangled, query->typed);
-	if (mangled && mangled_name_matches(query, mangled))
-		return true;
+	if (mangled)
+		return mangled_name_matches(query, mangled, strchr(name, '<'));
 	CLEANUP(qualifier_deinit) struct qualifier qualifier = { 0 };
-	return !mangled && function_name_matches(query->typed, qualifier_name(&qualifier, die) ?: name) &&
-	       parameters_match(query->typed, NULL);
+	return function_name_selects(&query->name, qualifier_name(&qualifier, die) ?: name) &&
+	       function_name_selects_overload(&query->name, NULL);
 }
 
 /* The length of a symbol without the suffixes of compilers (.isra.0) and linkers (@VERSION). */
 static size_t stem_length(const char *symbol)
 {
-	if (text_after(symbol, "_ZN") && strstr(symbol, "17h"))
+	if (is_old_rust(symbol))
 		return (size_t)((strstr(symbol, ".llvm.") ?: symbol + strlen(symbol)) - symbol);
 	return strcspn(symbol, ".@");
 }
@@ -205,19 +109,17 @@ static bool is_padding(const char *symbol)
 static bool symbol_matches(const struct query *query, const char *symbol)
 {
 	bool mangled = name_is_mangled(symbol);
-	if (!mangled && !query->is_glob && *symbol != *query->typed)
+	if (query->is_mangled || (!mangled && !query->name.is_glob)) {
+		const char *rest = *symbol == *query->typed ? text_after(symbol, query->typed) : NULL;
+		return rest && (!*rest || rest == symbol + stem_length(symbol));
+	}
+	if (!strstr(symbol, query->keyword))
 		return false;
-	if (text_equal(symbol, query->typed))
-		return true;
-	if (mangled && !query->is_glob && !query->is_mangled && !strstr(symbol, query->short_name) &&
-	    !text_after(query->short_name, "operator") && *query->short_name != '~')
-		return false;
-	if (!mangled && !query->is_glob)
-		return text_after(symbol, query->typed) == symbol + stem_length(symbol);
 	auto_free char *stem = xstrndup(symbol, stem_length(symbol));
-	if (query->is_mangled)
-		return text_equal(stem, query->typed);
-	return mangled ? mangled_name_matches(query, stem) : fnmatch(query->typed, stem, 0) == 0 && !is_padding(stem);
+	if (!mangled)
+		return fnmatch(query->typed, stem, 0) == 0 && !is_padding(stem);
+	return (!*query->name.clone || text_equal(symbol + strlen(stem), query->name.clone)) &&
+	       mangled_name_matches(query, stem, NULL);
 }
 
 /* --- Copies --- */
@@ -233,7 +135,7 @@ static bool find_in_own_unit(struct target *target, const struct query *query, c
 {
 	Dwarf_Die unit = { 0 };
 	vector_for_each(symbol, symbols)
-		if ((*symbol)->is_global && !query->is_glob && !unit.addr)
+		if ((*symbol)->is_global && !query->name.is_glob && !unit.addr)
 			dwarf_search_unit_at(&target->debug, (*symbol)->address, &unit);
 	const char *producer = unit.addr ? die_string(&unit, DW_AT_producer) : NULL;
 	if (!producer || !text_after(producer, "GNU C") || text_after(producer, "GNU C++") ||
@@ -253,8 +155,16 @@ static bool find_in_own_unit(struct target *target, const struct query *query, c
 static const char *source_name(struct target *target, const char *name)
 {
 	auto_free char *stem = xstrndup(name, stem_length(name)), *plain = demangle(stem);
-	auto_free char *short_name = function_short_name(plain ?: stem);
-	return arena_strdup(&target->arena, short_name);
+	CLEANUP(function_name_deinit) struct function_name parts;
+	function_name_init(&parts, plain ?: stem);
+	return arena_strdup(&target->arena, parts.own);
+}
+
+static void search_instances(struct target *target, const struct query *query, bool with_inlined,
+			     instance_vector *instances)
+{
+	const char *name = query->has_any_name || is_spelled_otherwise(query) ? NULL : query->name.own;
+	dwarf_search_instances(&target->debug, name, with_inlined, die_matches, query, instances);
 }
 
 static void add_instances(struct target *target, const struct query *query, const symbol_vector *symbols,
@@ -262,9 +172,8 @@ static void add_instances(struct target *target, const struct query *query, cons
 {
 	auto_vector instance_vector instances = { 0 };
 	if (!find_in_own_unit(target, query, symbols, &instances))
-		dwarf_search_instances(&target->debug, query->is_glob ? NULL : query->short_name,
-				       !target->options->no_inlines, die_matches, query, &instances);
-	const char *name = query->is_glob ? NULL : arena_strdup(&target->arena, query->short_name);
+		search_instances(target, query, !target->options->no_inlines, &instances);
+	const char *name = query->has_any_name ? NULL : arena_strdup(&target->arena, query->name.own);
 	vector_for_each(instance, &instances)
 		if (target_holds_code(target, instance->entry.address))
 			vector_push(copies,
@@ -293,28 +202,82 @@ static void add_symbols(struct target *target, const symbol_vector *symbols, sit
 	}
 }
 
+static bool is_thunk(const char *symbol)
+{
+	return text_after(symbol, "_ZT") && symbol[3] && strchr("hvc", symbol[3]);
+}
+
+/* Whether the first branch of a C++ symbol leads to another form of the same function. */
+static bool branches_to_variant(struct target *target, const struct target_symbol *symbol)
+{
+	uint64_t destination;
+	const struct target_symbol *other =
+		target_first_branch(target, symbol, &destination) ? target_function_at(target, destination) : NULL;
+	if (!other || other->address != destination || destination == symbol->address)
+		return false;
+	auto_free char *own = demangle_with_parameters(symbol->name), *called = demangle_with_parameters(other->name);
+	return own && called && (is_thunk(symbol->name) ? text_ends_with(own, called) : text_equal(own, called));
+}
+
+/*
+ * A thunk, a deleting destructor and some other constructors and destructors run the function proper. Debug data shows
+ * where it is inlined in them. Without that, one that does not branch to it must hold a copy.
+ */
+static void mark_wrappers(struct target *target, const struct query *query, site_vector *copies)
+{
+	if (query->is_mangled || query->name.is_thunk || copies->count == 1)
+		return;
+	vector_for_each(copy, copies) {
+		const char *name = copy->symbol && !copy->instance.depth ? copy->symbol->name : "";
+		bool always_wraps = is_thunk(name) || text_ends_with(name, "D0Ev");
+		copy->is_wrapper =
+			name_is_mangled(name) && ((always_wraps && site_has_debug_data(copy)) ||
+						  ((always_wraps || strstr(name, "C1") || strstr(name, "D1E")) &&
+						   branches_to_variant(target, copy->symbol)));
+	}
+}
+
+/* --- Unknown functions --- */
+
+static bool die_is_near(Dwarf_Die *die, const void *typed)
+{
+	return name_is_near(typed, dwarf_diename(die) ?: "");
+}
+
+static void consider_functions(struct target *target, struct near_names *near)
+{
+	vector_for_each(symbol, &target->symbols) {
+		if (symbol->kind == SYMBOL_DATA)
+			continue;
+		auto_free char *stem = xstrndup(symbol->name, stem_length(symbol->name)), *plain = demangle(stem);
+		CLEANUP(function_name_deinit) struct function_name parts = { .own = stem };
+		if (plain)
+			function_name_init(&parts, plain);
+		near_names_consider(near, parts.own, plain ?: stem);
+	}
+	/* Functions that are always inlined have no symbols. */
+	auto_vector instance_vector instances = { 0 };
+	if (!*near->best->name && target->debug.file &&
+	    dwarf_search_may_hold(&target->debug, name_is_near, near->typed))
+		dwarf_search_instances(&target->debug, NULL, true, die_is_near, near->typed, &instances);
+	vector_for_each(instance, &instances)
+		near_names_consider(near, dwarf_diename(&instance->die), dwarf_diename(&instance->die));
+}
+
 static struct error *unknown_function(struct target *target, const struct query *query)
 {
 	const char *module = target_module_with(target, query->typed);
 	if (module)
 		return probe_error(ENOENT, "'%s' is in a module: add -m %s", query->typed, module);
-	struct near_names near = { query->short_name };
-	vector_for_each(symbol, &target->symbols) {
-		if (symbol->kind == SYMBOL_DATA || query->is_glob)
-			continue;
-		auto_free char *stem = xstrndup(symbol->name, stem_length(symbol->name)), *plain = demangle(stem);
-		auto_free char *short_name = plain ? function_short_name(plain) : NULL;
-		near_names_consider(&near, short_name ?: stem, plain ?: stem);
-	}
-	/* Functions that are always inlined have no symbols. */
-	auto_vector instance_vector instances = { 0 };
-	if (!*near.best->name && !query->is_glob && target->debug.file)
-		dwarf_search_instances(&target->debug, NULL, true, NULL, NULL, &instances);
-	vector_for_each(instance, &instances)
-		near_names_consider(&near, dwarf_diename(&instance->die) ?: "", dwarf_diename(&instance->die) ?: "");
-	CLEANUP(outbuf_deinit) struct outbuf advice = { 0 };
-	if (target->options->no_inlines && text_equal(near.best->name, query->typed))
+	auto_vector instance_vector inlined = { 0 };
+	if (target->options->no_inlines && target->debug.file)
+		search_instances(target, query, true, &inlined);
+	if (inlined.count)
 		return probe_error(ENODEV, "'%s' is always inlined, and --no-inlines leaves nothing", query->typed);
+	struct near_names near = { query->name.own };
+	CLEANUP(outbuf_deinit) struct outbuf advice = { 0 };
+	if (!query->has_any_name)
+		consider_functions(target, &near);
 	near_names_append(&near, &advice);
 	if (!target->debug.file && !advice.size)
 		return probe_error(
@@ -324,6 +287,8 @@ static struct error *unknown_function(struct target *target, const struct query 
 	return probe_error(target->debug.file ? ENODEV : ENOENT, "%s has no function '%s'%s", target->name,
 			   query->typed, outbuf_cstring(&advice));
 }
+
+/* --- All copies --- */
 
 static struct error *keep_those_from(struct target *target, const struct probe_point *point, site_vector *copies)
 {
@@ -342,7 +307,8 @@ static struct error *keep_those_from(struct target *target, const struct probe_p
 
 struct error *function_copies(struct target *target, const struct probe_point *point, site_vector *copies)
 {
-	CLEANUP(query_deinit) struct query query = query_for(point->function);
+	CLEANUP(query_deinit) struct query query;
+	query_init(&query, point->function);
 	auto_vector symbol_vector symbols = { 0 };
 	bool is_indirect = false;
 	vector_for_each(symbol, &target->symbols) {
@@ -352,17 +318,18 @@ struct error *function_copies(struct target *target, const struct probe_point *p
 		if (symbol->kind == SYMBOL_FUNCTION)
 			vector_push(&symbols, symbol);
 	}
-	if (is_indirect && !query.is_glob)
+	if (is_indirect && !query.name.is_glob)
 		return probe_error(
 			EINVAL,
 			"'%s' only chooses an implementation when %s is loaded, so a probe on it would not see "
 			"its calls\nProbe the implementations: -F '*%s*' lists them.",
-			query.typed, target->name, query.short_name);
-	if (target->debug.file)
+			query.typed, target->name, query.name.own);
+	if (target->debug.file && !*query.name.clone)
 		add_instances(target, &query, &symbols, copies);
 	add_symbols(target, &symbols, copies);
 	if (!copies->count)
 		return unknown_function(target, &query);
+	mark_wrappers(target, &query, copies);
 	return point->file ? keep_those_from(target, point, copies) : NULL;
 }
 
@@ -370,5 +337,7 @@ bool function_copy_starts_calls(const struct site *copy, const struct probe_poin
 {
 	if (copy->instance.depth)
 		return !copy->instance.is_rest;
-	return !copy->symbol || !is_continuation(copy->symbol->name) || text_equal(copy->symbol->name, point->function);
+	if (copy->symbol && is_continuation(copy->symbol->name))
+		return text_equal(copy->symbol->name, point->function) || strstr(point->function, "[clone ");
+	return !copy->is_wrapper;
 }

@@ -73,7 +73,8 @@ static struct target *target_named(opened_vector *opened, const char *name, bool
 		found->name = xstrdup(name);
 		found->options = (struct probe_options){ .executable = is_user ? found->name : NULL,
 							 .module = !is_user && *name ? found->name : NULL,
-							 .vmlinux = options->vmlinux };
+							 .vmlinux = options->vmlinux,
+							 .reads = READS_PLACES };
 		found->is_usable = !error_discard(target_open(&found->target, &found->options));
 		vector_push(opened, found);
 	}

@@ -24,6 +24,11 @@ struct probe_options {
 	const char *source_directory;
 	const char *group; /* for definitions that name none; NULL for probe or probe_PROGRAM */
 	size_t max_places; /* for one definition; 0 for PROBE_DEFAULT_MAX_PLACES */
+	enum {
+		READS_VARIABLES,
+		READS_PLACES,
+		READS_SYMBOLS,
+	} reads; /* the most that will be asked of the target: inflating debug data takes long */
 	bool no_inlines;
 	bool allow_partial; /* places that lack a named variable get an event without it, instead of a refusal */
 	bool offline;	    /* the definitions will only be printed, so a named file need not be what is running */

@@ -3,7 +3,7 @@
 #include "util/base/text.h"
 #include "util/dwarf/qualify.h"
 #include "util/probe/btf.h"
-#include "util/probe/function.h"
+#include "util/probe/name.h"
 
 const char scope_in_prologue[] = "not in its place until the function has set up its frame";
 
@@ -55,7 +55,8 @@ void scope_init(struct scope *scope, struct target *target, const struct site *s
 			add_variables(scope, &variables, false);
 		scope->result = type_of_die(&(Dwarf_Die){ site->instance.die.addr, site->instance.die.cu });
 	} else {
-		scope->problem = target_btf(target) ? read_prototype(scope) : "";
+		const char *problem = target_btf(target) ? read_prototype(scope) : "";
+		scope->problem = site->is_undescribed ? NULL : problem;
 	}
 }
 
@@ -96,7 +97,9 @@ static bool is_named(struct scope_variable *candidate, const char *name)
 	if (variable->scope != VARIABLE_GLOBAL || !text_ends_with(name, variable->name))
 		return false;
 	CLEANUP(qualifier_deinit) struct qualifier qualifier = { 0 };
-	return function_name_matches(name, qualifier_name(&qualifier, &variable->die) ?: "");
+	CLEANUP(function_name_deinit) struct function_name typed;
+	function_name_init(&typed, name);
+	return function_name_selects(&typed, qualifier_name(&qualifier, &variable->die) ?: "");
 }
 
 static const struct scope_variable *find(struct scope *scope, const char *name)
@@ -159,23 +162,6 @@ uint64_t scope_body_start(const struct scope *scope)
 	return address >= entry && address < (body ?: entry + 1) ? body ?: entry : 0;
 }
 
-static void set_whole(struct location *location, struct location_piece piece)
-{
-	piece.size = UINT64_MAX;
-	location->pieces[0] = piece;
-	location->count = 1;
-}
-
-static void set_missing(struct location *location, const char *reason)
-{
-	set_whole(location, (struct location_piece){ PIECE_MISSING, .reason = reason });
-}
-
-static void set_argument(struct location *location, unsigned position)
-{
-	set_whole(location, (struct location_piece){ PIECE_IS_VALUE, { BASE_ARGUMENT, position } });
-}
-
 /* Another unit can define it. A program can even have its own copy of a library's, which is then the one in use. */
 static void locate_external(struct scope *scope, Dwarf_Die *die, struct location *location)
 {
@@ -188,12 +174,12 @@ static void locate_external(struct scope *scope, Dwarf_Die *die, struct location
 	} else {
 		const struct target_symbol *symbol = target_symbol_named(scope->target, name);
 		if (!symbol || symbol->kind != SYMBOL_DATA) {
-			set_missing(location, "not defined in this file");
+			location_set_missing(location, "not defined in this file");
 			return;
 		}
 		address.offset = symbol->address;
 	}
-	set_whole(location, (struct location_piece){ PIECE_IN_MEMORY, address });
+	location_set_in_memory(location, address);
 }
 
 /* N of $argN for a DWARF register that carries an argument, or 0. */
@@ -228,9 +214,9 @@ void scope_locate(struct scope *scope, const struct scope_variable *variable, st
 	Dwarf_Die die = variable->variable.die;
 	if (!die.addr) {
 		if (variable->position)
-			set_argument(location, variable->position);
+			location_set_value(location, (struct symbolic_value){ BASE_ARGUMENT, variable->position });
 		else
-			set_missing(location, "passed in a way that BTF does not tell");
+			location_set_missing(location, "passed in a way that BTF does not tell");
 		return;
 	}
 	struct location_context context = {
@@ -250,7 +236,7 @@ void scope_locate(struct scope *scope, const struct scope_variable *variable, st
 	if (die_flag(&die, DW_AT_external))
 		locate_external(scope, &die, location);
 	if (location->needs_prologue && scope_body_start(scope))
-		set_missing(location, scope_in_prologue);
+		location_set_missing(location, scope_in_prologue);
 	if (scope->is_return)
 		carry_to_return(scope, location);
 }

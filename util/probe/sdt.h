@@ -1,10 +1,7 @@
 /* SDT markers: the probe points that a program declares with <sys/sdt.h>. Their events are sdt_PROVIDER:NAME. */
 #pragma once
 
-#include <libelf.h>
-
-#include "util/base/error.h"
-#include "util/base/vector.h"
+#include "util/elf/image.h"
 
 struct sdt_marker {
 	char *provider, *name;
@@ -16,6 +13,6 @@ struct sdt_marker {
 typedef VECTOR(struct sdt_marker) sdt_marker_vector;
 
 /* Both append in the file's order. A name appears once for each place at which it fires. */
-void sdt_markers_of_elf(Elf *elf, sdt_marker_vector *markers);
+void sdt_markers_of_image(struct elf_image *image, sdt_marker_vector *markers);
 struct error *sdt_markers_of_file(const char *path, sdt_marker_vector *markers) MUST_CHECK;
 void sdt_markers_deinit(sdt_marker_vector *markers);

@@ -104,19 +104,6 @@ struct error *show_lines(struct target *target, const struct probe_line_range *r
 
 /* --- Variables --- */
 
-static int compare_strings(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-static void print_sorted(string_vector *lines, const char *indent, struct outbuf *out)
-{
-	vector_sort(lines, compare_strings);
-	vector_for_each(line, lines)
-		if (line == lines->items || !text_equal(*line, line[-1]))
-			outbuf_printf(out, "%s%s\n", indent, *line);
-}
-
 static bool can_be_read_at(const struct scope *scope, const struct scope_variable *variable, uint64_t address)
 {
 	struct site site = *scope->site;
@@ -197,9 +184,9 @@ static struct error *print_variables(struct scope *scope, const struct variable_
 		    (variable->variable.scope != VARIABLE_GLOBAL ||
 		     scope_find(scope, variable->variable.name) == variable))
 			vector_push(&lines, variable_line(scope, variable, listing->with_ranges));
-	print_sorted(&lines, "\t\t", out);
+	show_sorted(lines.items, lines.count, "\t\t", out);
 	if (!lines.count)
-		outbuf_string(out, "\t\t(No matched variables)\n");
+		outbuf_string(out, site->is_undescribed ? "\t\t(No debug data)\n" : "\t\t(No matched variables)\n");
 	return NULL;
 }
 
@@ -217,19 +204,4 @@ struct error *show_variables(struct target *target, const struct probe_point *po
 		TRY(print_variables(&scope, listing, out));
 	}
 	return NULL;
-}
-
-/* --- Functions --- */
-
-void show_functions(struct target *target, const char *filter, bool demangled, struct outbuf *out)
-{
-	CLEANUP(string_vector_deinit) string_vector names = { 0 };
-	vector_for_each(symbol, &target->symbols) {
-		if (symbol->kind == SYMBOL_DATA)
-			continue;
-		auto_free char *plain = demangled ? demangle_with_parameters(symbol->name) : NULL;
-		if (probe_filter_matches(filter, plain ?: symbol->name) && !target_refuses(target, symbol->address))
-			vector_push(&names, text_printable(plain ?: symbol->name));
-	}
-	print_sorted(&names, "", out);
 }

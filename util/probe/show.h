@@ -16,6 +16,8 @@ struct variable_listing {
 struct error *show_variables(struct target *target, const struct probe_point *point,
 			     const struct variable_listing *listing, struct outbuf *out) MUST_CHECK;
 void show_functions(struct target *target, const char *filter, bool demangled, struct outbuf *out);
+/* Each distinct line, in byte order. */
+void show_sorted(char *const *lines, size_t count, const char *indent, struct outbuf *out);
 
 /* Installed probes, with their places turned back into functions and lines. `options` names the kernel's files. */
 void show_installed(const struct probe_set *set, const struct probe_options *options, struct outbuf *out);

@@ -5,6 +5,7 @@
 
 #include "util/base/text.h"
 #include "util/probe/function.h"
+#include "util/probe/name.h"
 #include "util/probe/sdt.h"
 #include "util/probe/source.h"
 
@@ -193,7 +194,7 @@ static struct error *find_markers(struct target *target, const struct probe_poin
 	if (target->kind != TARGET_USER)
 		return probe_error(EINVAL, "name the file that holds %s with -x", point->text);
 	CLEANUP(sdt_markers_deinit) sdt_marker_vector markers = { 0 };
-	TRY(sdt_markers_of_file(target->code->path, &markers));
+	sdt_markers_of_image(target->code, &markers);
 	struct near_names near = { point->marker };
 	vector_for_each(marker, &markers) {
 		const char *whole = arena_printf(&target->arena, "%s:%s", marker->provider, marker->name);
@@ -322,6 +323,11 @@ struct error *sites_find(struct target *target, const struct probe_point *point,
 	else
 		TRY(find_entries(target, point, sites));
 	TRY(keep_usable(target, point, sites));
+	bool any_is_described = false;
+	vector_for_each(site, sites)
+		any_is_described |= site_has_debug_data(site);
+	vector_for_each(site, sites)
+		site->is_undescribed = any_is_described && !site_has_debug_data(site);
 	size_t limit = target->options->max_places ?: PROBE_DEFAULT_MAX_PLACES;
 	if (sites->count > limit)
 		return probe_error(ENOENT, "%s is at %zu places, and --max-probes allows %zu", point->text,

@@ -2,11 +2,11 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
-#include <stdio.h>
 #include <sys/utsname.h>
 
 #include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/probe/name.h"
 #include "util/probe/spec.h"
 
 /* --- Finding files --- */
@@ -109,11 +109,6 @@ struct error *source_file_missing(const struct target *target, const struct sour
 
 /* --- Reading C --- */
 
-static bool is_word_byte(char byte)
-{
-	return isalnum((unsigned char)byte) || byte == '_';
-}
-
 /* Appends a line without its comments, strings and characters. `in_comment` carries over from line to line. */
 static void append_code(struct outbuf *code, const char *line, bool *in_comment)
 {
@@ -157,7 +152,7 @@ int source_function_end(const struct source_file *file, int first)
 static const char *find_word(const char *text, const char *word)
 {
 	for (const char *at = text; *word && (at = strstr(at, word)); at++)
-		if ((at == text || !is_word_byte(at[-1])) && !is_word_byte(at[strlen(word)]))
+		if ((at == text || !is_identifier_byte(at[-1])) && !is_identifier_byte(at[strlen(word)]))
 			return at;
 	return NULL;
 }
@@ -173,7 +168,7 @@ static unsigned user_pointers_before(const char *text, const char *at)
 	for (; at > text && !strchr(",;({", at[-1]); at--) {
 		stars += at[-1] == '*';
 		if (stars && stars < 32 && find_word(at - 1, "__user") == at - 1 &&
-		    (at - 1 == text || !is_word_byte(at[-2])))
+		    (at - 1 == text || !is_identifier_byte(at[-2])))
 			levels |= 1U << (stars - 1);
 	}
 	return levels;
@@ -187,7 +182,7 @@ unsigned source_text_user_pointers(const char *text, const char *name)
 		after += strspn(after, " \t");
 		bool opens_a_list = at > text && at[-1] == '(';
 		if (!opens_a_list && *after != '*' &&
-		    (!is_word_byte(*after) || (text_after(after, "__") && !text_after(after, "__user"))))
+		    (!is_identifier_byte(*after) || (text_after(after, "__") && !text_after(after, "__user"))))
 			return user_pointers_before(text, at);
 	}
 	return 0;
@@ -233,7 +228,7 @@ static const char *operand_start(const char *code, const char *end)
 	while (end > code) {
 		if (end - code >= 2 && text_after(end - 2, "->"))
 			end -= 2;
-		else if (is_word_byte(end[-1]) || strchr(".[]", end[-1]))
+		else if (is_identifier_byte(end[-1]) || strchr(".[]", end[-1]))
 			end--;
 		else
 			break;
@@ -243,7 +238,7 @@ static const char *operand_start(const char *code, const char *end)
 
 static const char *operand_end(const char *start)
 {
-	while (is_word_byte(*start) || (*start && strchr(".[]", *start)) || text_after(start, "->"))
+	while (is_identifier_byte(*start) || (*start && strchr(".[]", *start)) || text_after(start, "->"))
 		start += *start == '-' ? 2 : 1;
 	return start;
 }
@@ -252,7 +247,7 @@ static bool operand_leads_to(const char *code, const char *start, const char *en
 {
 	auto_free char *stored = plain_expression(start, end);
 	const char *rest = *stored ? text_after(expression, stored) : NULL;
-	if (!rest || is_word_byte(*rest))
+	if (!rest || is_identifier_byte(*rest))
 		return false;
 	if (start == code || start[-1] != '*')
 		return true;
@@ -260,8 +255,8 @@ static bool operand_leads_to(const char *code, const char *start, const char *en
 	const char *before = start;
 	while (before > code && (before[-1] == '*' || isspace((unsigned char)before[-1])))
 		before--;
-	return (before > code && is_word_byte(before[-1]) && find_word(code, "else") != before - 4) || *rest == '.' ||
-	       text_after(rest, "[0]");
+	return (before > code && is_identifier_byte(before[-1]) && find_word(code, "else") != before - 4) ||
+	       *rest == '.' || text_after(rest, "[0]");
 }
 
 /* Where the assignment operator that ends at this '=' starts, or NULL for a comparison. */

@@ -4,15 +4,11 @@
 #include <limits.h>
 
 #include "util/base/text.h"
+#include "util/probe/name.h"
 
 #define mistake(...) probe_error(EINVAL, __VA_ARGS__)
 
 static const char spaces[] = " \t\r\n";
-
-static bool is_identifier_byte(char byte)
-{
-	return isalnum((unsigned char)byte) || byte == '_';
-}
 
 static size_t identifier_length(const char *text)
 {
@@ -67,43 +63,66 @@ struct point_reader {
 	struct arena *arena;
 };
 
-/* The punctuation after C++'s `operator` belongs to the name. */
-static size_t operator_length(const char *name, size_t length, const char *next)
+/* How much of the text continues a name across a space, as the demangler prints names. */
+static size_t spaced_length(const char *name, size_t length, const char *next)
 {
-	static const char keyword[] = "operator";
-	size_t size = sizeof(keyword) - 1;
-	if (length < size || memcmp(name + length - size, keyword, size) != 0 ||
-	    (length > size && name[length - size - 1] != ':'))
+	static const char *const prefixes[] = { "non-virtual thunk to ",      "virtual thunk to ",
+						"covariant return thunk to ", "TLS init function for ",
+						"TLS wrapper function for ",  "transaction clone for " };
+	static const char *const qualifiers[] = { " const", " volatile", " &&", " &", " [clone " };
+	for (size_t i = 0; !length && i < ARRAY_SIZE(prefixes); i++)
+		if (text_after(next, prefixes[i]))
+			return strlen(prefixes[i]);
+	if (*next != ' ' || !length)
 		return 0;
-	if (text_after(next, "()") || text_after(next, "[]"))
-		return 2;
-	size_t symbols = strspn(next, "+-*/%<>=!&|^~,");
-	return symbols && text_after(next + symbols - 1, "%return") ? symbols - 1 : symbols;
+	for (size_t i = 0; memchr(name, ')', length) && i < ARRAY_SIZE(qualifiers); i++) {
+		const char *rest = text_after(next, qualifiers[i]);
+		if (rest && !is_identifier_byte(*rest))
+			return rest - next;
+	}
+	/* Between `operator` and its parameters there can be a type, or a space before template arguments. */
+	const char *keyword = memmem(name, length, "operator", strlen("operator"));
+	if (!keyword || (keyword > name && is_identifier_byte(keyword[-1])))
+		return 0;
+	const char *after = keyword + strlen("operator");
+	return after == name + length || next[1] == '<' ||
+	       (*after == ' ' && !memchr(after, '(', name + length - after) && strchr(next, '('));
 }
 
-/* Reads up to a space or one of `stops`. Quotes, backslashes, brackets and "::" protect those. */
+/* The length of what belongs to a name whatever it holds: "::", an operator's symbol, an ABI tag. */
+static size_t protected_length(const char *name, size_t length, const char *next)
+{
+	if (text_after(next, "::") || text_after(next, "->"))
+		return operator_symbol_length(name, length, next) ?: 2;
+	if (text_after(next, "[abi:"))
+		return strlen("[abi:");
+	return operator_symbol_length(name, length, next) ?: spaced_length(name, length, next);
+}
+
+/* Reads up to a space or one of `stops`. Quotes, backslashes and brackets protect those. */
 static char *read_name(struct point_reader *reader, const char *stops)
 {
 	const char *next = reader->next;
 	char *name = arena_alloc(reader->arena, strlen(next) + 1);
 	size_t length = 0;
-	int depth = 0;
+	int angles = 0, others = 0;
 	for (bool quoted = false; *next;) {
-		size_t whole = text_after(next, "::") ? 2 : operator_length(name, length, next);
+		size_t whole = protected_length(name, length, next);
 		if (whole) {
 			memcpy(name + length, next, whole);
 			length += whole;
 			next += whole;
-		} else if (*next == '"') {
+		} else if (*next == '"' && (quoted || !angles)) {
 			quoted = !quoted;
 			next++;
 		} else if (*next == '\\' && next[1]) {
 			name[length++] = next[1];
 			next += 2;
-		} else if (!quoted && depth <= 0 && (strchr(stops, *next) || strchr(spaces, *next))) {
+		} else if (!quoted && angles <= 0 && others <= 0 && (strchr(stops, *next) || strchr(spaces, *next))) {
 			break;
 		} else {
-			depth += (*next == '<' || *next == '(') - (*next == '>' || *next == ')');
+			others += (*next == '(' || *next == '{') - (*next == ')' || *next == '}');
+			angles += others ? 0 : (*next == '<') - (*next == '>');
 			name[length++] = *next++;
 		}
 	}
@@ -151,9 +170,10 @@ static struct error *read_pattern(struct point_reader *reader, struct probe_poin
 static bool names_a_file(const char *name)
 {
 	const char *dot = strrchr(name, '.');
-	if (strstr(name, "::") || strchr(name, '('))
+	if (strstr(name, "::") || strchr(name, '(') || text_after(name, "operator/"))
 		return false;
-	return strchr(name, '/') || (dot && !isdigit((unsigned char)dot[1]) && !text_equal(dot, ".cold"));
+	return strchr(name, '/') ||
+	       (dot && !isdigit((unsigned char)dot[1]) && !text_equal(dot, ".cold") && !text_equal(dot, ".localalias"));
 }
 
 static struct error *read_subject(struct point_reader *reader, struct probe_point *point)
@@ -409,6 +429,14 @@ struct error *probe_spec_parse(struct probe_spec *spec, const char *text, struct
 	TRY(read_point(&reader, &spec->point));
 	spec->point.text = arena_strndup(arena, start, reader.next - start);
 	return parse_arguments(spec, reader.next, arena);
+}
+
+bool probe_spec_needs_variables(const struct probe_spec *spec)
+{
+	for (size_t i = 0; i < spec->argument_count; i++)
+		if (spec->arguments[i].kind != ARGUMENT_RAW)
+			return true;
+	return false;
 }
 
 struct error *probe_line_range_parse(struct probe_line_range *range, const char *text, struct arena *arena)

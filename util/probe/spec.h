@@ -1,10 +1,11 @@
 /*
  * The syntax of `perf probe`:
  *
- *	definition	[[GROUP:]EVENT=]POINT [ARGUMENT...]
- *	point		FUNC[@SRC][:LINE|+OFFSET|%return|;PATTERN], SRC:LINE, SRC;PATTERN, 0xADDRESS,
- *%PROVIDER:MARKER[@FILE] argument	[NAME=]VARIABLE[->MEMBER|.MEMBER|[INDEX]]...[:TYPE][@user], or the kernel's own
- *syntax line range	FUNC[@SRC][:FIRST[+COUNT|-LAST]], SRC[:FIRST[+COUNT|-LAST]]
+ *	definition  [[GROUP:]EVENT=]POINT [ARGUMENT...]
+ *	point       FUNC[@SRC][:LINE|+OFFSET|%return|;PATTERN], SRC:LINE, SRC;PATTERN, 0xADDRESS,
+ *	            or %PROVIDER:MARKER[@FILE]
+ *	argument    [NAME=]VARIABLE[->MEMBER|.MEMBER|[INDEX]]...[:TYPE][@user], or the kernel's own syntax
+ *	line range  FUNC[@SRC][:FIRST[+COUNT|-LAST]], SRC[:FIRST[+COUNT|-LAST]]
  *
  * Every string of a parsed value lives in the caller's arena.
  */
@@ -71,6 +72,7 @@ enum {
 };
 
 struct error *probe_spec_parse(struct probe_spec *spec, const char *text, struct arena *arena) MUST_CHECK;
+bool probe_spec_needs_variables(const struct probe_spec *spec);
 struct error *probe_line_range_parse(struct probe_line_range *range, const char *text, struct arena *arena) MUST_CHECK;
 
 /* The text as a name for an event or a field: what C would not allow becomes '_', and `limit` bytes are kept. */

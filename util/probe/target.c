@@ -77,11 +77,13 @@ static struct error *open_debug_data(struct target *target, const struct locator
 	if (!elf_image_section(code, ".debug_info"))
 		image = target->debug_image = locate_debug_data(
 			locator, &(struct binary_identity){ BINARY_FILE, usual_path, code->build_id }, code);
-	if (!image || !elf_image_section(image, ".debug_info"))
+	if (!image || !elf_image_section(image, ".debug_info") || target->options->reads == READS_SYMBOLS)
 		return NULL;
 	log_verbose("Reading debug data from %s", image->path);
 	target->shared_image = locate_shared_debug_data(locator, image);
-	return debug_file_open(image, target->shared_image, DEBUG_EVERYTHING, &target->debug.file);
+	return debug_file_open(image, target->shared_image,
+			       target->options->reads == READS_PLACES ? DEBUG_FUNCTIONS : DEBUG_EVERYTHING,
+			       &target->debug.file);
 }
 
 static char *find_program(const char *name)

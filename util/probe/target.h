@@ -46,7 +46,7 @@ struct target {
 	const struct target_symbol *text; /* the kernel's _text */
 	struct interner names;		  /* of the symbols, */
 	VECTOR(unsigned) name_uses;	  /* and how many have each */
-	unsigned name_searches;
+	unsigned name_searches, address_searches;
 	struct kallsyms kallsyms;
 	VECTOR(struct sort_item) by_address;
 	struct btf *btf, *kernel_btf;
@@ -80,6 +80,8 @@ uint64_t target_own_address(struct target *target, uint64_t address);
 struct error *target_check_instruction(struct target *target, uint64_t address) MUST_CHECK;
 /* Whether the instruction at the address always jumps to one place, and to which. */
 bool target_jumps(struct target *target, uint64_t address, uint64_t *destination);
+/* Whether the first jump or call of a function has a fixed destination, and which. */
+bool target_first_branch(struct target *target, const struct target_symbol *function, uint64_t *destination);
 /* Why no probe can be put at the address, in words that follow "is", or NULL. */
 const char *target_refuses(const struct target *target, uint64_t address);
 /* The slot through which a program or a library reaches a global, which another file can have taken over. */

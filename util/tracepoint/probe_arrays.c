@@ -3,8 +3,11 @@
 #include "util/base/text.h"
 
 enum {
-	LONGEST_ARRAY = 64
+	LONGEST_ARRAY = 64,
+	MOST_FIELDS = 128,
 };
+
+#define CHARACTERS "{'%c'"
 
 static unsigned long number_after(const char *line, const char *label)
 {
@@ -24,6 +27,18 @@ static bool respell_strings(const char *line, struct outbuf *plain)
 	return true;
 }
 
+/* Only the print format tells characters from bytes. */
+static bool respell_characters(const char *line, const char *format, struct outbuf *plain)
+{
+	const char *name = text_after(line, "\tfield:u8 "), *brackets = name ? strstr(name, "[];") : NULL;
+	auto_free char *use = brackets ? xasprintf(" %.*s=%s", (int)(brackets - name), name, CHARACTERS) : NULL;
+	if (!use || !strstr(format, use))
+		return false;
+	outbuf_printf(plain, "\tfield:char %.*s[%lu%s", (int)(brackets - name), name, number_after(line, "size:"),
+		      brackets + 1);
+	return true;
+}
+
 static bool respell_numbers(const char *line, struct outbuf *plain)
 {
 	const char *type = text_after(line, "\tfield:u") ?: text_after(line, "\tfield:s"),
@@ -33,6 +48,25 @@ static bool respell_numbers(const char *line, struct outbuf *plain)
 		return false;
 	outbuf_printf(plain, "%.*s[%lu%s", (int)(brackets - line), line, number_after(line, "size:") / size,
 		      brackets + 1);
+	return true;
+}
+
+/* name={'%c','%c'} with REC->name[0], REC->name[1] becomes name="%s" with REC->name. */
+static bool join_characters(char *line)
+{
+	char *list = strstr(line, "=" CHARACTERS), *end = list ? strchr(list, '}') : NULL, *name = list;
+	while (end && name > line && name[-1] != ' ')
+		name--;
+	auto_free char *element = end ? xasprintf(", REC->%.*s[", (int)(list - name), name) : NULL;
+	char *first = end ? strstr(end, element) : NULL, *rest = first;
+	while (rest && text_after(rest, element))
+		rest = strchr(rest, ']') ? strchr(rest, ']') + 1 : NULL;
+	if (!rest)
+		return false;
+	memmove(first + strlen(element) - 1, rest, strlen(rest) + 1);
+	static const char text[] = "=\\\"%s\\\"";
+	memmove(list + strlen(text), end + 1, strlen(end));
+	memcpy(list, text, sizeof(text) - 1);
 	return true;
 }
 
@@ -56,7 +90,10 @@ void respell_probe_arrays(const char *format, struct outbuf *plain)
 {
 	auto_free char *copy = xstrdup(format);
 	for (char *next = copy, *line; (line = strsep(&next, "\n"));) {
-		if (!respell_strings(line, plain) && !respell_numbers(line, plain))
+		for (int field = 0; field < MOST_FIELDS && join_characters(line); field++)
+			continue;
+		if (!respell_strings(line, plain) && !respell_characters(line, format, plain) &&
+		    !respell_numbers(line, plain))
 			respell_uses(line, plain);
 		outbuf_repeat(plain, '\n', next != NULL);
 	}

@@ -15,7 +15,7 @@ struct point {
 struct order {
 	unsigned paid : 1, aisle : 5;
 	int change : 4;
-	char code[8];
+	char code[8], grade[2], size[2];
 	const char *label;
 	struct point corners[2];
 	union {
@@ -29,7 +29,7 @@ volatile long sink;
 int orders_taken = 40;
 short prices[4] = { 11, -22, 33, 44 };
 int shelves[2][3] = { { 1, -2, 3 }, { 4, 5, -6 } };
-char shop_name[] = "corner";
+char shop_name[] = "corner", motto[100] = "fresh";
 
 NOINLINE int take_order(struct order *order, int count, char grade)
 {
@@ -98,6 +98,8 @@ int main(int argc, char **argv)
 		.aisle = 21,
 		.change = -3,
 		.code = "A-17",
+		.grade = { 'A', '+' },
+		.size = "L",
 		.label = label,
 		.corners = { { 1, 2 }, { 3, -4 } },
 		.weight = 900,
