@@ -5,11 +5,14 @@
 
 #include "builtin.h"
 #include "util/base/file.h"
+#include "util/base/place.h"
 #include "util/cli/options.h"
 #include "util/live/cgroup.h"
 #include "util/live/signals.h"
 #include "util/stat/counting.h"
 #include "util/stat/stored.h"
+
+#define USAGE "[OPTIONS] COMMAND...\n[OPTIONS] -p PID | -a [COMMAND...]"
 
 struct stat_command {
 	struct counting_options counting;
@@ -148,15 +151,12 @@ static void parse_counting(struct stat_command *command, bool recording, int *ar
 		OPT_INCLUDE(options),
 		OPT_END,
 	};
-	struct command_line line = {
-		recording ? "stat record" : "stat",
-		"[OPTIONS] COMMAND...\n[OPTIONS] -p PID | -a [COMMAND...]",
-		recording ? record_options : options,
-		.stop_at_argument = true,
-	};
-	if (!recording)
-		line.usage = "[OPTIONS] COMMAND...\n[OPTIONS] -p PID | -a [COMMAND...]\n"
-			     "record [-o FILE] [OPTIONS] COMMAND...\nreport [-i FILE] [OPTIONS]";
+	struct command_line line = { "stat",
+				     USAGE "\nrecord [-o FILE] [OPTIONS] COMMAND...\nreport [-i FILE] [OPTIONS]",
+				     options };
+	if (recording)
+		line = (struct command_line){ "stat record", USAGE, record_options };
+	line.stop_at_argument = true;
 	parse_with(command, line, argc, argv);
 }
 
@@ -243,6 +243,7 @@ static struct error *report(struct stat_command *command, int argc, char **argv)
 	parse_with(command, line, &argc, argv);
 	options_refuse_arguments(&line, argc, argv);
 	TRY(choose_aggregation(command));
+	TRY(refuse_overwriting(input, command->output));
 	TRY(open_output(command));
 	return stored_report(input, command->counting.aggregation, &command->printer);
 }

@@ -21,6 +21,7 @@ start_server
 "$PERF" stat report -i stat.data --per-thread -j 2>counts.json
 expect_match counts.json "^\{\"thread\" : \"server-$server_tid\", \"counter-value\" : \"50[0-9].000000\", .*\"faults:u\""
 
+expect_error 'is the recording itself' "$PERF" stat report -i stat.data -o ./stat.data
 expect_error 'no counts by CPU' "$PERF" stat report -i stat.data -A
 "$PERF" record -q -N "${FAULTS[@]}" -o samples.data true
 expect_error 'holds no counts' "$PERF" stat report -i samples.data

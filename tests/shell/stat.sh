@@ -56,6 +56,11 @@ mkfifo commands acks
 "${stat[@]}" -t "$server_tid" -D -1 --control fifo:commands,acks \
 	sh -c './ask touch 500; echo enable >commands; read -r _ <acks; ./ask touch 70'
 expect_between "--control" "$(counted faults:u)" 70 75
+# A time in which the events are off is not part of the elapsed time.
+started=${EPOCHREALTIME/./}
+"${stat[@]}" -e duration_time -D -1 --control fifo:commands,acks \
+	sh -c 'sleep 0.2; echo enable >commands; read -r _ <acks; sleep 0.05; echo disable >commands; read -r _ <acks; sleep 0.2'
+expect_between "microseconds counted" $(($(counted duration_time) / 1000)) 50000 $((${EPOCHREALTIME/./} - started - 400000))
 
 # Without a command it counts until the process ends.
 rm counts.csv

@@ -16,6 +16,7 @@ expect_equal "count through a pipe" "$(summary_calls trace.txt getppid)" 30
 
 "$PERF" record -q -e cpu-clock -o samples.data true
 expect_error "samples.data has no system calls.*perf trace record" "$PERF" trace -i samples.data
+expect_error "is the recording itself" "$PERF" trace -i ours.data -o ./ours.data
 expect_error "takes no command" "$PERF" trace -i ours.data true
 expect_error "do not go with -i" "$PERF" trace -i ours.data -u root
 expect_error "do not go with -i" "$PERF" trace -i ours.data --no-inherit

@@ -107,6 +107,7 @@ static void test_mistakes_are_named(void **state)
 		{ "cycles:pppp", "three times" },
 		{ "cycles:x", "not a modifier" },
 		{ "iTLB-stores", "unknown event" },
+		{ "cs_etm/@sink/u", "unknown event or PMU 'cs_etm'" },
 		{ "{cs,{faults}}", "nested" },
 		{ "{}", "names no event" },
 		{ "mem:0x10:rq", "kind of access" },

@@ -139,6 +139,15 @@ void place_deinit(struct place *place)
 
 /* --- Writing --- */
 
+struct error *refuse_overwriting(const char *recording, const char *output)
+{
+	struct stat read, written;
+	if (!recording || !output || stat(recording, &read) || stat(output, &written) ||
+	    read.st_dev != written.st_dev || read.st_ino != written.st_ino)
+		return NULL;
+	return error_new("%s is the recording itself: choose another name with -o", output);
+}
+
 /* As in /tmp, where anyone can make a file ahead of us, and then read and change what we put in it. */
 static bool is_in_public_folder(const struct place *place)
 {

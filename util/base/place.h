@@ -33,5 +33,8 @@ struct error *place_publish(struct place *place) MUST_CHECK;
 /* Opens a folder as O_PATH after the same walk, on which it creates what is missing. */
 struct error *place_open_folder(const char *path, mode_t mode, int *fd) MUST_CHECK;
 
+/* Fails if the two paths name one file. Either may be NULL. */
+struct error *refuse_overwriting(const char *recording, const char *output) MUST_CHECK;
+
 /* Whether the file belongs to none of root, ourselves and whoever called sudo. */
 bool is_strangers(const struct stat *file);

@@ -90,9 +90,23 @@ void control_deinit(struct control *control)
 void control_start(struct control *control)
 {
 	control->start = monotonic_nanoseconds();
-	control->next_switch = 0;
+	control->next_switch = control->time_off = 0;
+	control->off_since = control->starts_disabled ? control->start : 0;
 	if (control->starts_disabled)
 		log_note("Events disabled");
+}
+
+uint64_t control_time_on(const struct control *control, uint64_t elapsed)
+{
+	uint64_t until = control->off_since ? MIN(elapsed, control->off_since - control->start) : elapsed;
+	return until - MIN(until, control->time_off);
+}
+
+static void note_switch(struct control *control, bool on)
+{
+	uint64_t now = monotonic_nanoseconds();
+	control->time_off += control->off_since ? now - control->off_since : 0;
+	control->off_since = on ? 0 : now;
 }
 
 int control_fd(const struct control *control)
@@ -110,9 +124,11 @@ int control_timeout(const struct control *control, int milliseconds)
 }
 
 /* `name` is empty for all events. */
-static void switch_events(const event_list *events, const char *name, bool on)
+static void switch_events(struct control *control, const event_list *events, const char *name, bool on)
 {
 	const char *state = on ? "enabled" : "disabled";
+	if (on || !*name)
+		note_switch(control, on);
 	if (!*name) {
 		(on ? event_list_enable : event_list_disable)(events);
 		log_note("Events %s", state);
@@ -131,14 +147,14 @@ static void switch_events(const event_list *events, const char *name, bool on)
 		log_warning("--control: there is no event '%s'", name);
 }
 
-static bool obey(const struct control *control, const event_list *events, char *line)
+static bool obey(struct control *control, const event_list *events, char *line)
 {
 	char *rest = text_trim(line);
 	const char *command = strsep(&rest, " \t"), *argument = rest ? text_trim(rest) : "";
 	if (!*command)
 		return true;
 	if (text_equal(command, "enable") || text_equal(command, "disable")) {
-		switch_events(events, argument, text_equal(command, "enable"));
+		switch_events(control, events, argument, text_equal(command, "enable"));
 	} else if (text_equal(command, "evlist") && !*argument) {
 		vector_for_each(event, events)
 			log_note("%s", (*event)->name);
@@ -178,6 +194,6 @@ static bool read_commands(struct control *control, const event_list *events)
 bool control_apply(struct control *control, const event_list *events)
 {
 	while (control_timeout(control, -1) == 0)
-		switch_events(events, "", control->next_switch++ % 2 == 0);
+		switch_events(control, events, "", control->next_switch++ % 2 == 0);
 	return read_commands(control, events);
 }

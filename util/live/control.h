@@ -9,6 +9,7 @@ struct control {
 	VECTOR(uint64_t) switches; /* nanoseconds from the start at which to enable and disable, in turn */
 	size_t next_switch;
 	uint64_t start;
+	uint64_t time_off, off_since; /* `off_since` is 0 while any event runs */
 
 	bool has_commands;
 	int command_fd, ack_fd; /* -1 where there is none */
@@ -23,6 +24,8 @@ void control_deinit(struct control *control);
 
 /* Starts the clock. */
 void control_start(struct control *control);
+/* For how much of that many nanoseconds from the start any event has run. */
+uint64_t control_time_on(const struct control *control, uint64_t elapsed);
 /* The descriptor to poll, or -1. */
 int control_fd(const struct control *control);
 /* Shortens a wait in milliseconds, where -1 is for ever, to the next switch. */

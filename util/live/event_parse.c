@@ -147,7 +147,8 @@ static struct error *unknown_event(struct parser *parser, const struct event_tex
 		return suggestion_error(&suggestion, "event");
 	if (text_after(text->name, "sdt_") || text_after(text->name, "probe"))
 		return error_new("unknown event '%s'\n'perf probe' must add it first", text->name);
-	return error_new("unknown event '%s'\n'perf list' shows this machine's events", text->name);
+	return error_new("unknown event%s '%s'\n'perf list' shows this machine's events", text->terms ? " or PMU" : "",
+			 text->name);
 }
 
 /* The names that take a search, from the cheapest to the dearest. */

@@ -1,10 +1,7 @@
 #include "util/pipeline/archive.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/wait.h>
 
 #include "util/base/file.h"
 #include "util/base/place.h"
@@ -136,8 +133,7 @@ static struct error *check_output(const char *input, const struct place *output)
 		return error_new("cannot archive a pipe: save it to a file first");
 	if (!output->exists)
 		return NULL;
-	if (read.st_dev == output->status.st_dev && read.st_ino == output->status.st_ino)
-		return error_new("%s is the recording itself: choose another name with -o", output->path);
+	TRY(refuse_overwriting(input, output->path));
 	if (!S_ISREG(output->status.st_mode) || output->is_open_file)
 		return error_new("will not replace %s, which is not a regular file", output->path);
 	return NULL;
@@ -159,18 +155,9 @@ struct error *archive_write(struct session *session, const char *output, enum sl
 
 /* --- Reading --- */
 
-/* Waits until its parent's end of the pipe closes, which not even SIGKILL can prevent. */
-_Noreturn static void run_cleaner(int lifeline, const char *folder)
+static void remove_folder(void *folder)
 {
-	sigset_t all;
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
-	setsid();
-	dup2(lifeline, STDIN_FILENO);
-	closefrom(STDOUT_FILENO);
-	char byte;
-	read_all(STDIN_FILENO, &byte, 1);
-	_exit(error_discard(directory_remove(folder)));
+	error_discard(directory_remove(folder));
 }
 
 struct error *archive_unpack(const char *path, struct unpacked_archive *archive)
@@ -180,16 +167,11 @@ struct error *archive_unpack(const char *path, struct unpacked_archive *archive)
 	/* Not /tmp, which is often held in memory. */
 	const char *parent = getenv("TMPDIR");
 	auto_free char *folder = xasprintf("%s/perf-archive-XXXXXX", parent && parent[0] ? parent : "/var/tmp");
-	int ends[2];
-	if (!mkdtemp(folder) || pipe2(ends, O_CLOEXEC))
+	if (!mkdtemp(folder))
 		return error_errno(errno, "cannot unpack %s in %s", path, folder);
-	archive->cleaner = fork();
-	if (archive->cleaner == 0)
-		run_cleaner(ends[0], folder);
-	close(ends[0]);
-	archive->lifeline = ends[1];
 	archive->recording = xasprintf("%s/" RECORDING_NAME, folder);
 	archive->folder = take_pointer(folder);
+	TRY(janitor_start(&archive->janitor, remove_folder, archive->folder));
 	TRY(tarball_unpack(path, archive->folder));
 	return access(archive->recording, F_OK) ? error_new("%s holds no " RECORDING_NAME, path) : NULL;
 }
@@ -198,10 +180,8 @@ void archive_remove(struct unpacked_archive *archive)
 {
 	if (!archive->folder)
 		return;
-	error_discard(directory_remove(archive->folder));
-	close(archive->lifeline);
-	if (archive->cleaner > 0)
-		waitpid(archive->cleaner, NULL, 0);
+	remove_folder(archive->folder);
+	janitor_finish(&archive->janitor);
 	free(archive->folder);
 	free(archive->recording);
 	*archive = (struct unpacked_archive){ 0 };

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "util/base/janitor.h"
 #include "util/elf/slim.h"
 
 struct session;
@@ -19,8 +20,7 @@ struct error *archive_write(struct session *session, const char *output, enum sl
 /* An archive in a temporary folder, which is removed however this process ends. A zeroed one is none. */
 struct unpacked_archive {
 	char *folder, *recording;
-	pid_t cleaner;
-	int lifeline;
+	struct janitor janitor;
 };
 
 /* Leaves `archive` zeroed if the path is something else. */

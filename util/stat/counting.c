@@ -23,8 +23,7 @@ struct counting {
 	struct target target;
 	struct tally tally;
 	struct data_writer *writer; /* or NULL */
-	uint64_t start;		    /* of this run */
-	uint64_t last_round;	    /* from the start */
+	uint64_t time_counted;	    /* in this run, up to its last round */
 	bool stopped;		    /* no further run is wanted */
 };
 
@@ -84,8 +83,7 @@ static struct error *open_events(struct counting *counting, bool first)
 	/* Once the tally has its slots, threads must keep their positions. */
 	TRY(first ? event_list_attach(counting->events, target, flags)
 		  : event_list_open(counting->events, target, flags));
-	/* A time that we measure ourselves gets a counter without a descriptor, under an id that the kernel never
-	 * gives. */
+	/* A time that we measure ourselves gets a counter with no descriptor, and an id that the kernel never gives. */
 	for (size_t i = 0; i < counting->events->count; i++) {
 		struct live_event *event = counting->events->items[i];
 		if (event->tool)
@@ -118,28 +116,35 @@ static void prepare_tally(struct counting *counting)
 
 /* --- Rounds --- */
 
-static struct counter_reading read_tool(const struct counting *counting, enum tool_event tool, uint64_t now)
+static uint64_t run_time(const struct counting *counting)
+{
+	return monotonic_nanoseconds() - counting->options->control.start;
+}
+
+static struct counter_reading read_tool(const struct counting *counting, enum tool_event tool, uint64_t counted)
 {
 	const struct workload *workload = counting->workload;
 	if (tool == TOOL_DURATION)
-		return (struct counter_reading){ now, now, now };
+		return (struct counter_reading){ counted, counted, counted };
 	if (!workload->ended)
 		return (struct counter_reading){ 0 };
 	uint64_t time =
 		timeval_nanoseconds(tool == TOOL_USER_TIME ? workload->usage.ru_utime : workload->usage.ru_stime);
-	return (struct counter_reading){ time, now, now };
+	return (struct counter_reading){ time, counted, counted };
 }
 
 /* `now` counts from the start of the run. */
 static void take_round(struct counting *counting, uint64_t now)
 {
+	const struct counting_options *options = counting->options;
+	uint64_t counted = MAX(control_time_on(&options->control, now), counting->time_counted);
 	for (size_t i = 0; i < counting->events->count; i++) {
 		const struct live_event *event = counting->events->items[i];
 		vector_for_each(counter, &event->counters) {
 			struct counter_reading reading;
 			/* A pinned event that lost its counter cannot be read, and is then shown as not counted. */
 			if (event->tool)
-				reading = read_tool(counting, event->tool, now);
+				reading = read_tool(counting, event->tool, counted);
 			else
 				counter_read(counter, &event->attr, &reading);
 			tally_add(&counting->tally, i, counter->cpu, counter->thread_index, &reading);
@@ -147,10 +152,10 @@ static void take_round(struct counting *counting, uint64_t now)
 				stored_add_reading(counting->writer, counter, &reading);
 		}
 	}
-	tally_end_round(&counting->tally, now - counting->last_round);
-	counting->last_round = now;
+	tally_end_round(&counting->tally, counted - counting->time_counted);
+	counting->time_counted = counted;
 	if (counting->writer)
-		stored_end_round(counting->writer, now, !counting->options->interval);
+		stored_end_round(counting->writer, options->interval ? now : counted, !options->interval);
 }
 
 static struct error *print_interval(struct counting *counting, uint64_t now)
@@ -172,7 +177,7 @@ static void wait_until(const struct counting *counting, uint64_t deadline)
 	const struct workload *workload = counting->workload;
 	int limit = control_timeout(&options->control,
 				    counting->target.kind == TARGET_TASKS ? LIVENESS_MILLISECONDS : 60000);
-	uint64_t now = monotonic_nanoseconds() - counting->start;
+	uint64_t now = run_time(counting);
 	uint64_t wait = MIN(deadline - MIN(now, deadline), limit * NSEC_PER_MSEC);
 	struct pollfd fds[] = {
 		{ options->stop_fd, POLLIN },
@@ -198,7 +203,7 @@ static struct error *count_to_the_end(struct counting *counting)
 	uint64_t end = options->timeout ?: UINT64_MAX, next_interval = options->interval ?: UINT64_MAX, now;
 	for (int intervals = 0;;) {
 		wait_until(counting, MIN(end, next_interval));
-		now = monotonic_nanoseconds() - counting->start;
+		now = run_time(counting);
 		if (has_ended(counting) || now >= end)
 			break;
 		if (now < next_interval)
@@ -210,7 +215,7 @@ static struct error *count_to_the_end(struct counting *counting)
 	}
 	if (!counting->workload->ended || counting->target.kind != TARGET_WORKLOAD) {
 		event_list_disable(counting->events);
-		now = monotonic_nanoseconds() - counting->start;
+		now = run_time(counting);
 	}
 	if (counting->stopped && counting->workload->pid &&
 	    is_readable(counting->workload->exit_fd, GRACE_MILLISECONDS))
@@ -261,9 +266,8 @@ static struct error *start_run(struct counting *counting, bool first)
 	}
 
 	tally_forget_readings(&counting->tally);
-	counting->last_round = 0;
+	counting->time_counted = 0;
 	control_start(&options->control);
-	counting->start = monotonic_nanoseconds();
 	if (counting->target.kind != TARGET_WORKLOAD && !options->control.starts_disabled)
 		event_list_enable(counting->events);
 	TRY(workload_start(workload));
@@ -306,7 +310,7 @@ static struct error *print_totals(struct counting *counting)
 	if (options->interval && !options->summary)
 		return NULL;
 	if (options->interval)
-		tally_sum_up(&counting->tally, counting->last_round);
+		tally_sum_up(&counting->tally, counting->time_counted);
 	if (workload->ended && WIFSIGNALED(workload->wait_status))
 		log_note("%s: %s", workload->name, strsignal(WTERMSIG(workload->wait_status)));
 	auto_free char *subject = describe_subject(options, &counting->target);

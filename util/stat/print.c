@@ -175,13 +175,15 @@ static void write_line(struct sheet *sheet, const struct slot *slot, size_t inde
 		return;
 	if (sheet->printer->hide_zeroes && cell->values.mean <= 0)
 		return;
-	double scale = is_clock(event) ? 1e-6 : event->scale;
+	double scale = scale_of(event);
 	struct line line = {
 		.slot = slot,
 		.name = event->name,
 		.cgroup = event->cgroup ?: "",
-		.unit = is_clock(event) ? "msec" : event->tool ? "ns" : event->unit ?: "",
-		.absence = !cell->present ? "<not supported>" : cell->running <= 0 ? "<not counted>" : NULL,
+		.unit = unit_of(event) ?: "",
+		.absence = !cell->present	? "<not supported>"
+			   : cell->running <= 0 ? "<not counted>"
+						: NULL,
 		.count = cell->values.mean * scale,
 		.running = cell->running,
 		.percent_running = cell->running < cell->enabled ? 100 * cell->running / cell->enabled : 100,

@@ -28,10 +28,21 @@ static const struct quotient {
 	MISS_SHARE(ITLB, "of all iTLB cache accesses"),
 };
 
-bool is_clock(const struct live_event *event)
+/* Such an event counts nanoseconds of CPU time. */
+static bool is_clock(const struct live_event *event)
 {
 	return live_event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK) ||
 	       live_event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+}
+
+const char *unit_of(const struct live_event *event)
+{
+	return is_clock(event) ? "msec" : event->tool ? "ns" : event->unit;
+}
+
+double scale_of(const struct live_event *event)
+{
+	return is_clock(event) ? 1e-6 : event->scale;
 }
 
 static bool same_cgroup(const struct live_event *a, const struct live_event *b)

@@ -1,4 +1,4 @@
-/* The figure after a count's #: what it comes to per second, per cycle or per access. */
+/* A count's unit, and the figure after its #: what it comes to per second, per cycle or per access. */
 #pragma once
 
 #include "util/stat/tally.h"
@@ -11,5 +11,7 @@ struct ratio {
 };
 
 struct ratio ratio_of(const struct tally *tally, const struct slot *slot, size_t index);
-/* Whether the event counts nanoseconds of CPU time, which are shown as milliseconds. */
-bool is_clock(const struct live_event *event);
+
+/* What a count is shown in, or NULL, and what it is multiplied by for that. */
+const char *unit_of(const struct live_event *event);
+double scale_of(const struct live_event *event);

@@ -19,8 +19,8 @@ static void put_update(struct outbuf *out, uint64_t kind, uint64_t id, const voi
 
 static void put_units(struct outbuf *out, const struct live_event *event)
 {
-	const char *unit = is_clock(event) ? "msec" : event->tool ? "ns" : event->unit;
-	double scale = is_clock(event) ? 1e-6 : event->scale;
+	const char *unit = unit_of(event);
+	double scale = scale_of(event);
 	if (!event->counters.count)
 		return;
 	uint64_t id = event->counters.items[0].id;

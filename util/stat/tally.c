@@ -8,7 +8,7 @@ enum {
 	CPU_BITS = 17,
 };
 
-void series_add(struct series *series, double value)
+static void series_add(struct series *series, double value)
 {
 	double distance = value - series->mean;
 	series->mean += distance / ++series->count;

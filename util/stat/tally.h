@@ -25,7 +25,6 @@ struct series {
 	double count, mean, squares;
 };
 
-void series_add(struct series *series, double value);
 /* The standard error of the mean, and the same as a percentage of the mean. */
 double series_error(const struct series *series);
 double series_error_percent(const struct series *series);

@@ -1,46 +1,16 @@
 #include "util/trace/probes.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <sys/wait.h>
-
-#include "util/base/file.h"
-
 enum {
 	REMOVAL_TRIES = 100,
 	REMOVAL_PAUSE_USEC = 50000,
 };
 
-/* A tracer that was killed closes its events some time after it closes the pipe, and until then they are busy. */
-static _Noreturn void run_janitor(struct probe_set *set, int fd)
+/* A tracer that was killed closes its events some time after the janitor wakes, and until then they are busy. */
+static void remove_patiently(void *set)
 {
-	sigset_t all;
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
-	setsid();
-	read_all(fd, &(char){ 0 }, 1);
 	for (int i = 1; i < REMOVAL_TRIES && error_discard(probe_set_remove(set)); i++)
 		usleep(REMOVAL_PAUSE_USEC);
-	_exit(error_report(probe_set_remove(set)));
-}
-
-static struct error *start_janitor(struct run_probes *probes)
-{
-	int ends[2];
-	if (pipe2(ends, O_CLOEXEC))
-		return error_errno(errno, "cannot make a pipe");
-	auto_close int read_end = ends[0], write_end = ends[1];
-	pid_t pid = fork();
-	if (pid < 0)
-		return error_errno(errno, "cannot fork");
-	if (!pid) {
-		close(write_end);
-		run_janitor(&probes->set, read_end);
-	}
-	probes->janitor = pid;
-	probes->janitor_fd = take_fd(&write_end);
-	return NULL;
+	error_report(probe_set_remove(set));
 }
 
 /* The command, or else the program of the first process given; NULL for the kernel. */
@@ -63,16 +33,13 @@ struct error *run_probes_place(struct run_probes *probes, struct trace_options *
 	TRY(probe_set_install(&probes->set, PROBE_RENAME));
 	vector_for_each(event, &probes->set.events)
 		vector_push(&options->events, (struct trace_event){ xasprintf("%s:%s", event->group, event->name) });
-	return start_janitor(probes);
+	return janitor_start(&probes->janitor, remove_patiently, &probes->set);
 }
 
 void run_probes_remove(struct run_probes *probes)
 {
-	if (probes->janitor) {
-		close(probes->janitor_fd);
-		waitpid(probes->janitor, NULL, 0);
-	} else {
+	if (!probes->janitor.pid)
 		error_report(probe_set_remove(&probes->set));
-	}
+	janitor_finish(&probes->janitor);
 	probe_set_deinit(&probes->set);
 }

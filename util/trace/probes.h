@@ -1,13 +1,13 @@
 /* The probes of --probe, which last for one run. */
 #pragma once
 
+#include "util/base/janitor.h"
 #include "util/probe/probe.h"
 #include "util/trace/trace.h"
 
 struct run_probes {
 	struct probe_set set;
-	pid_t janitor; /* a process that removes them when we end, even by SIGKILL */
-	int janitor_fd;
+	struct janitor janitor; /* removes them */
 };
 
 /* Places the probes in the program that is to be traced, and adds their events. Call it before starting threads. */

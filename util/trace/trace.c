@@ -6,7 +6,7 @@
 #include <sys/utsname.h>
 
 #include "util/base/file.h"
-#include "util/pipeline/pipeline.h"
+#include "util/base/place.h"
 #include "util/trace/live.h"
 
 static struct error *make_catalog(const struct trace_options *options, const char *recorded_arch,
@@ -60,6 +60,7 @@ static struct error *run(struct trace_options *options, int *status)
 {
 	AUTO(session_close) struct session *session = NULL;
 	if (options->session.input) {
+		TRY(refuse_overwriting(options->session.input, options->output));
 		TRY(session_open(&options->session, &session));
 		TRY(check_recording(options, session->recording));
 	}
