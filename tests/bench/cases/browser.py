@@ -1,6 +1,6 @@
 """The browser's first screen, against our own text report without call graphs, and the CPU time of top."""
 
-TERMINAL = f"{sys.executable} -S {HERE}/in-terminal"  # its start-up counts on both sides
+TERMINAL = f"{sys.executable} -S {HERE}/in-terminal"  # for a first screen, its start-up counts on both sides
 
 
 def first_screen(recording):
