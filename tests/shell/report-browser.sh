@@ -20,6 +20,10 @@ expect_exit 0
 run_in_terminal "$browse -c alpha --percentage relative"
 expect_screen '^\+ +57.00% +16.00% +call-tree +\[\.\] render' 'Callers of main' '100.00% run'
 
+# Case counts only in a search that has a capital.
+press / Walk Enter
+expect_screen 'No rows match'
+
 # Searching, unfolding, and the pane that follows the cursor.
 press / walk Enter
 expect_screen 'Search: walk' 'Callers of walk' '100.00% parse' '68.00% hash' '32.00% \(self\)'
@@ -49,6 +53,8 @@ expect_screen '54.00% +13.00% +\[\.\] blend \(inlined\)'
 # An inlined function is annotated in the function that holds it.
 press / blend Enter a
 expect_screen '160 samples in call-tree: render' '81.25 +81.25 +blend \(inlined at call-tree.c' '^ +81.25 : .*┃ '
+press / CALL-TREE.C Enter
+expect_screen 'Nothing matches'
 press q Left
 
 press f
@@ -80,6 +86,29 @@ terminal capture-pane -p -e >colors.txt
 expect_no_match colors.txt $'\e\\[([0-9;]*;)?[34][0-8]'
 kill -TERM "$(cat pid)"
 expect_exit 143
+
+# A search in small letters finds any case, and the flame graph joins a binary's nameless addresses.
+generate <<'END'
+from perfdata import CALLCHAIN, CONTEXT_USER, IP, PERIOD, TID, TIME, Recording
+recording = Recording(IP | TID | TIME | PERIOD | CALLCHAIN)
+recording.mmap(1, 7, 0x1000, 0x1000, "/nowhere/stripped")
+recording.mmap(2, 7, 0x4000, 0x1000, "//anon")
+for i in range(400):
+    address = 0x1000 + i if i % 4 else 0x4000
+    recording.sample(10 + i, 7, address, (CONTEXT_USER, address))
+recording.write("perf.data")
+END
+mkdir tmp
+echo '4000 10 ParseJSON' >tmp/perf-7.map
+# shellcheck disable=SC2016
+run_in_terminal '"$PERF" report -q --symfs .'
+expect_screen 'h help'
+press / parsejson Enter
+expect_screen 'Search: parsejson' '25.00% .* ParseJSON'
+press f Down
+expect_screen '75.00%, 300 samples: \[stripped\]'
+press q q
+expect_exit 0
 
 # Several events start with a menu.
 "$PERF" record -q -N -o perf.data -e page-faults:u,minor-faults:u -c 1 ./call-tree

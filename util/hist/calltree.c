@@ -45,14 +45,14 @@ struct nursery {
 	size_t tree_count, plot_count;
 	struct plot *plots;
 	bool callers_first;
+	const uint32_t *label_of; /* by location */
 	bool *place_wanted, *group_wanted;
 	struct intmap tree_of; /* by place and group */
 };
 
 static inline uint32_t label_at(const struct nursery *nursery, struct location_stack stack, uint32_t position)
 {
-	return nursery->forest->labels
-		->rank_of[stack.frames[nursery->callers_first ? stack.depth - 1 - position : position]];
+	return nursery->label_of[stack.frames[nursery->callers_first ? stack.depth - 1 - position : position]];
 }
 
 static void read_labels(const struct nursery *nursery, struct plot *plot, struct location_stack stack)
@@ -230,6 +230,7 @@ void call_forest_init(struct call_forest *forest, const struct hist *hist, const
 		.site_classes = site_classes,
 		.tree_count = row_count,
 		.callers_first = hist->options.callers_first,
+		.label_of = catalog_ranking(hist->catalog, label)->rank_of,
 		.place_wanted = place_wanted,
 		.group_wanted = group_wanted,
 	};
@@ -243,10 +244,34 @@ void call_forest_init(struct call_forest *forest, const struct hist *hist, const
 	intmap_deinit(&nursery.tree_of);
 }
 
+/* By location: its function's rank, or for one without a name the first such rank in its binary. */
+static uint32_t *labels_with_nameless_joined(struct catalog *catalog)
+{
+	const struct ranking *functions = catalog_ranking(catalog, &key_symbol);
+	CLEANUP(intmap_deinit) struct intmap firsts = { 0 }; /* by the binary's name: a rank plus one */
+	auto_free uint32_t *joined = xmalloc(functions->count * sizeof(*joined));
+	for (uint32_t rank = 0; rank < functions->count; rank++) {
+		const struct key_value *value = &functions->values[rank];
+		joined[rank] = rank;
+		if (value->text)
+			continue;
+		struct intmap_entry *first = intmap_put(&firsts, hash_bytes(value->detail, strlen(value->detail)));
+		first->number = first->number ?: rank + 1;
+		joined[rank] = first->number - 1;
+	}
+	uint32_t *labels = xmalloc(catalog->location_count * sizeof(*labels));
+	for (uint32_t location = 0; location < catalog->location_count; location++)
+		labels[location] = joined[functions->rank_of[location]];
+	return labels;
+}
+
 void call_forest_init_whole(struct call_forest *forest, const struct hist *hist, const struct hist_table *table,
 			    bool callers_first)
 {
-	struct nursery nursery = { hist, table, forest, gather_whole, .tree_count = 1, .callers_first = callers_first };
+	auto_free uint32_t *labels = labels_with_nameless_joined(hist->catalog);
+	struct nursery nursery = {
+		hist, table, forest, gather_whole, .tree_count = 1, .callers_first = callers_first, .label_of = labels
+	};
 	grow_forest(&nursery, &key_symbol);
 }
 

@@ -47,7 +47,8 @@ struct call_forest {
 /* One tree for each of the rows, which are of one table. It costs one pass over the profile, however many they are. */
 void call_forest_init(struct call_forest *forest, const struct hist *hist, const struct hist_table *table,
 		      const struct sort_key *label, const uint32_t *rows, size_t row_count);
-/* One tree of all the table's stacks. A sample without a stack has one frame. */
+/* One tree of all the table's stacks. A sample without a stack has one frame. A binary's nameless addresses share a
+ * label. */
 void call_forest_init_whole(struct call_forest *forest, const struct hist *hist, const struct hist_table *table,
 			    bool callers_first);
 void call_forest_deinit(struct call_forest *forest);

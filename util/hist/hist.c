@@ -274,7 +274,8 @@ void hist_select(const struct hist *hist, const struct hist_table *table, const 
 				continue;
 		}
 		const char *name = key ? functions->values[hist_rank(&hist->rows[row], key, functions)].text : NULL;
-		if (!key || (name && strstr(name, filter->function)))
+		if (!key || (name && (filter->holds ? filter->holds(name, filter->function)
+						    : !!strstr(name, filter->function))))
 			vector_push(rows, row);
 	}
 }

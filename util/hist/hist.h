@@ -126,8 +126,9 @@ void hist_table_name(const struct hist_table *table, struct outbuf *out);
 /* Rows that a view leaves out. They still count in the totals. */
 struct row_filter {
 	double least_percent;
-	const char *function; /* part of the function's name, or NULL */
-	const char *binary;   /* the short name of the function's binary, or NULL */
+	const char *function;				   /* part of the function's name, or NULL */
+	const char *binary;				   /* the short name of the function's binary, or NULL */
+	bool (*holds)(const char *name, const char *part); /* NULL takes the part exactly */
 };
 
 /* Appends the rows of the table that pass. */

@@ -13,6 +13,10 @@ enum {
 	RAW_BYTES_WIDTH = 3 * 8,
 };
 
+#define BRIGHT_RED "\033[91m"
+#define BRIGHT_GREEN "\033[92m"
+#define BRIGHT_BLUE "\033[94m"
+
 /* One line on its way out. */
 struct pen {
 	const struct annotate_view *view;
@@ -29,8 +33,16 @@ void annotate_view_deinit(struct annotate_view *view)
 void annotate_restyle_ansi(void *context, struct outbuf *out, enum annotate_style style)
 {
 	static const char *const sequences[ANNOTATE_STYLE_COUNT] = {
-		"",	      COLOR_DIM,     COLOR_GREEN, "\033[1;31m", COLOR_CYAN,
-		COLOR_YELLOW, COLOR_MAGENTA, "\033[94m",  "\033[92m",	"\033[91m",
+		[ANNOTATE_PLAIN] = "",
+		[ANNOTATE_DIM] = COLOR_DIM,
+		[ANNOTATE_WARM] = COLOR_GREEN,
+		[ANNOTATE_HOT] = COLOR_BOLD COLOR_RED,
+		[ANNOTATE_INSTANCE] = COLOR_CYAN,
+		COLOR_YELLOW,
+		COLOR_MAGENTA,
+		BRIGHT_BLUE,
+		BRIGHT_GREEN,
+		BRIGHT_RED,
 	};
 	outbuf_string(out, COLOR_RESET);
 	outbuf_string(out, sequences[style]);

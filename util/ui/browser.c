@@ -211,6 +211,7 @@ static void toggle_thread_zoom(struct browser *browser)
 static void set_search(struct browser *browser, const char *text)
 {
 	browser->view.filter.function = *text ? keep(browser, text) : NULL;
+	browser->view.filter.holds = search_matches;
 	select_rows(browser, cursor_name(browser));
 }
 

@@ -46,8 +46,7 @@ static bool run_listing(struct browser *browser, struct binary *binary, const st
 
 static void listing_deinit(struct listing *listing)
 {
-	if (listing->annotation)
-		annotation_free(listing->annotation);
+	annotation_free(listing->annotation);
 	annotate_view_deinit(&listing->view);
 	outbuf_deinit(&listing->line);
 	vector_deinit(&listing->styles);
@@ -80,11 +79,9 @@ static bool load(struct listing *listing)
 {
 	struct annotation *annotation = NULL;
 	struct error *error = annotation_new(listing->binary, listing->symbol, &listing->options, &annotation);
-	if (error || !annotation->rows.count) {
-		browser_say(listing->browser, "Cannot annotate: %s", error ? error->message : "the function is empty");
+	if (error) {
+		browser_say(listing->browser, "Cannot annotate: %s", error->message);
 		error_free(error);
-		if (annotation)
-			annotation_free(annotation);
 		return false;
 	}
 	count_samples(listing, annotation);
@@ -229,7 +226,7 @@ static void find_next(struct listing *listing)
 	for (size_t step = 1; listing->search && step <= annotation->rows.count; step++) {
 		size_t row = (listing->cursor + step) % annotation->rows.count;
 		annotate_write_row(&listing->view, annotation, &annotation->rows.items[row], start_line(listing));
-		if (strstr(outbuf_cstring(&listing->line), listing->search)) {
+		if (search_matches(outbuf_cstring(&listing->line), listing->search)) {
 			listing->cursor = row;
 			return;
 		}
@@ -327,6 +324,8 @@ static struct site *hottest_host(struct browser *browser, uint32_t location)
 	auto_vector id_vector scratch = { 0 };
 	for (uint32_t index = 0; index < browser->profile->entries.count; index++) {
 		const struct profile_entry *entry = &browser->profile->entries.items[index];
+		if (!hist_graphs_entry(browser->hist, browser_table(browser), index))
+			continue;
 		struct location_stack stack = catalog_stack(browser->catalog, entry, true, &scratch);
 		for (uint32_t i = 0; i < stack.depth; i++) {
 			if (function_of[stack.frames[i]] != function_of[location])

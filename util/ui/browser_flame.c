@@ -1,6 +1,7 @@
 /* The browser's flame graph. The root is at the top, so that the graph scrolls like any text. */
 #include <inttypes.h>
 
+#include "util/export/selection.h"
 #include "util/ui/browser_state.h"
 
 enum {
@@ -97,20 +98,25 @@ static uint32_t location_of(const struct flame *flame, struct spot spot)
 
 static void print_spot(const struct flame *flame, struct spot spot, struct outbuf *out)
 {
-	if (spot.node->end)
-		call_forest_print_label(&flame->forest, call_node_label(spot.node, spot.frame), out);
-	else
+	if (!spot.node->end) {
 		outbuf_string(out, "all");
+		return;
+	}
+	uint32_t label = call_node_label(spot.node, spot.frame);
+	if (flame->forest.labels->values[label].text)
+		call_forest_print_label(&flame->forest, label, out);
+	else
+		put_nameless(out, call_forest_location(&flame->forest, label).site);
 }
 
 static enum style style_of_spot(const struct flame *flame, struct spot spot, const char *name)
 {
 	if (!spot.node->end)
 		return STYLE_FLAME_USER;
-	if (flame->highlight && *flame->highlight && strstr(name, flame->highlight))
+	if (flame->highlight && *flame->highlight && search_matches(name, flame->highlight))
 		return STYLE_FLAME_MATCH;
 	struct location location = catalog_location(flame->forest.catalog, location_of(flame, spot));
-	bool kernel = location.site->cpumode == PERF_RECORD_MISC_KERNEL;
+	bool kernel = site_is_kernel(location.site);
 	enum style family = location.inlined ? STYLE_FLAME_INLINED : kernel ? STYLE_FLAME_KERNEL : STYLE_FLAME_USER;
 	return family + hash_bytes(name, strlen(name)) % STYLE_SHADES;
 }

@@ -91,3 +91,11 @@ char *dialog_ask(struct backdrop backdrop, const char *prompt)
 		}
 	}
 }
+
+bool search_matches(const char *text, const char *pattern)
+{
+	for (const char *next = pattern; *next; next++)
+		if (*next >= 'A' && *next <= 'Z')
+			return strstr(text, pattern);
+	return strcasestr(text, pattern);
+}

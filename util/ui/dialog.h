@@ -20,3 +20,5 @@ int dialog_choose(struct backdrop backdrop, const char *title, char *const *item
 void dialog_show(struct backdrop backdrop, const char *title, const char *text);
 /* Reads a line at the foot of the screen. Gives it for the caller to free, or NULL after Escape. */
 char *dialog_ask(struct backdrop backdrop, const char *prompt);
+/* Whether the text holds what the user searched for. Case counts only if they typed a capital. */
+bool search_matches(const char *text, const char *pattern);
