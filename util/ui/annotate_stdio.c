@@ -13,6 +13,7 @@ enum {
 	RAW_BYTES_WIDTH = 3 * 8,
 };
 
+#define BOLD_RED "\033[1;31m"
 #define BRIGHT_RED "\033[91m"
 #define BRIGHT_GREEN "\033[92m"
 #define BRIGHT_BLUE "\033[94m"
@@ -36,7 +37,7 @@ void annotate_restyle_ansi(void *context, struct outbuf *out, enum annotate_styl
 		[ANNOTATE_PLAIN] = "",
 		[ANNOTATE_DIM] = COLOR_DIM,
 		[ANNOTATE_WARM] = COLOR_GREEN,
-		[ANNOTATE_HOT] = COLOR_BOLD COLOR_RED,
+		[ANNOTATE_HOT] = BOLD_RED,
 		[ANNOTATE_INSTANCE] = COLOR_CYAN,
 		COLOR_YELLOW,
 		COLOR_MAGENTA,
