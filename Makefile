@@ -40,7 +40,7 @@ COMMAND_SOURCES := perf.c $(sort $(wildcard builtin-*.c))
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: all deps demo bench bench-scale test unit lint format tidy clean
+.PHONY: all deps demo bench bench-serial bench-scale test unit lint format tidy clean
 .DELETE_ON_ERROR:
 all: $(PERF)
 
@@ -92,7 +92,11 @@ BENCH_DIR ?= build/bench
 bench: $(PERF)
 	.ci/install-packages bench
 	tests/bench/make-recordings $(BENCH_DIR)
+	tests/bench/make-sweep-recordings $(BENCH_DIR)
 	tests/bench/compare ./$(PERF) $(BENCH_DIR) '$(CASES)'
+
+bench-serial: $(PERF)
+	tests/bench/serial-share ./$(PERF) $(BENCH_DIR) '$(CASES)'
 
 bench-scale: $(PERF)
 	tests/bench/scale ./$(PERF) $(BENCH_DIR)/scale '$(CASES)'

@@ -11,7 +11,6 @@
 #define PACKED __attribute__((packed))
 /* A function that only prefetches needs this: gcc otherwise takes it to have no effect, and drops the calls. */
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define FALLTHROUGH __attribute__((fallthrough))
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 

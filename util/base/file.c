@@ -143,11 +143,6 @@ int64_t file_number(int64_t fallback, const char *path_format, ...)
 	return text && text_to_i64(text, &number) ? number : fallback;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 struct error *directory_list(const char *path, string_vector *names)
 {
 	DIR *directory = opendir(path);
@@ -159,7 +154,7 @@ struct error *directory_list(const char *path, string_vector *names)
 			vector_push(names, xstrdup(entry->d_name));
 	closedir(directory);
 	if (names->count > first)
-		qsort(names->items + first, names->count - first, sizeof(*names->items), compare_names);
+		qsort(names->items + first, names->count - first, sizeof(*names->items), text_compare_items);
 	return NULL;
 }
 

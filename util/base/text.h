@@ -16,6 +16,12 @@ static inline const char *text_after(const char *text, const char *prefix)
 	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
+/* For sorting and searching an array of strings. */
+static inline int text_compare_items(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 bool text_ends_with(const char *text, const char *suffix);
 /* What follows the last slash. */
 const char *text_basename(const char *path);

@@ -7,6 +7,13 @@ uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t fallback)
 	return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &number) ? fallback : number;
 }
 
+uint64_t die_own_number(Dwarf_Die *die, unsigned attribute, uint64_t fallback)
+{
+	Dwarf_Attribute found;
+	Dwarf_Word number;
+	return dwarf_formudata(dwarf_attr(die, attribute, &found), &number) ? fallback : number;
+}
+
 bool die_flag(Dwarf_Die *die, unsigned attribute)
 {
 	Dwarf_Attribute found;
@@ -18,6 +25,12 @@ const char *die_string(Dwarf_Die *die, unsigned attribute)
 {
 	Dwarf_Attribute found;
 	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
+}
+
+const char *die_own_string(Dwarf_Die *die, unsigned attribute)
+{
+	Dwarf_Attribute found;
+	return dwarf_formstring(dwarf_attr(die, attribute, &found));
 }
 
 const char *die_linkage_name(Dwarf_Die *die)

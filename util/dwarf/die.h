@@ -1,4 +1,4 @@
-/* Small questions about a DIE. Each looks through abstract origins and specifications. */
+/* Small questions about a DIE. All but die_own_*() look through abstract origins and specifications. */
 #pragma once
 
 #include <dwarf.h>
@@ -16,9 +16,11 @@ enum {
 	     child; child = dwarf_siblingof(child, child) ? NULL : child)
 
 uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t fallback);
+uint64_t die_own_number(Dwarf_Die *die, unsigned attribute, uint64_t fallback);
 bool die_flag(Dwarf_Die *die, unsigned attribute);
 /* Each of these gives NULL if there is none. */
 const char *die_string(Dwarf_Die *die, unsigned attribute);
+const char *die_own_string(Dwarf_Die *die, unsigned attribute);
 const char *die_linkage_name(Dwarf_Die *die);
 Dwarf_Die *die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
 

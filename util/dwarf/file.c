@@ -7,6 +7,7 @@
 #include "util/base/file.h"
 #include "util/base/parallel.h"
 #include "util/base/text.h"
+#include "util/dwarf/die.h"
 
 /* Below this, starting a thread costs more than it saves. */
 enum {
@@ -244,12 +245,6 @@ bool debug_file_unit_at(struct debug_file *file, uint64_t address, Dwarf_Die *un
 	return range && reach_unit(file, first_wins(range->value), unit);
 }
 
-static const char *string_of(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-	return dwarf_formstring(dwarf_attr(die, name, &attribute));
-}
-
 /* Looks where libdw will look, because it would wait on a FIFO there. */
 static struct error *check_split_files(const char *program, const char *directory, const char *name, bool *exists)
 {
@@ -278,11 +273,11 @@ struct error *debug_file_full_unit(struct debug_file *file, Dwarf_Die *unit, Dwa
 		PLACE_COUNT
 	};
 	*full = *unit;
-	const char *name = string_of(unit, DW_AT_dwo_name) ?: string_of(unit, DW_AT_GNU_dwo_name);
+	const char *name = die_own_string(unit, DW_AT_dwo_name) ?: die_own_string(unit, DW_AT_GNU_dwo_name);
 	if (!name)
 		return NULL;
 	bool exists[PLACE_COUNT];
-	TRY(check_split_files(file->image->path, string_of(unit, DW_AT_comp_dir) ?: "", name, exists));
+	TRY(check_split_files(file->image->path, die_own_string(unit, DW_AT_comp_dir) ?: "", name, exists));
 	Dwarf_Die split;
 	if (!dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) && split.addr) {
 		*full = split;

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "util/base/text.h"
+#include "util/dwarf/die.h"
 #include "util/elf/demangle.h"
 
 /* A bound on nesting and on chains of references, which a damaged file may close into a loop. */
@@ -74,12 +75,6 @@ static bool follow(Dwarf_Die *die, unsigned attribute_name)
 	return true;
 }
 
-static const char *string_of(Dwarf_Die *die, unsigned attribute_name)
-{
-	Dwarf_Attribute attribute;
-	return dwarf_formstring(dwarf_attr(die, attribute_name, &attribute));
-}
-
 /* What an entry and those that it completes say about its name. */
 struct naming {
 	const char *plain, *mangled;
@@ -91,10 +86,11 @@ static struct naming naming_of(Dwarf_Die *die)
 	struct naming naming = { .declaration = *die };
 	Dwarf_Die *next = &naming.declaration;
 	for (int step = 0; step < DEEPEST; step++) {
-		const char *linkage = string_of(next, DW_AT_linkage_name) ?: string_of(next, DW_AT_MIPS_linkage_name);
+		const char *linkage =
+			die_own_string(next, DW_AT_linkage_name) ?: die_own_string(next, DW_AT_MIPS_linkage_name);
 		if (!naming.mangled && linkage && name_is_mangled(linkage))
 			naming.mangled = linkage;
-		naming.plain = naming.plain ?: string_of(next, DW_AT_name);
+		naming.plain = naming.plain ?: die_own_string(next, DW_AT_name);
 		if (!follow(next, DW_AT_abstract_origin) && !follow(next, DW_AT_specification) &&
 		    !follow(next, DW_AT_signature))
 			break;

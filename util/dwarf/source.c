@@ -1,9 +1,9 @@
-/* Three levels of index, each built when an address first falls in it: units, a unit's functions, a function's calls.
- */
+/* Three indexes, each built when an address first falls in it: units, a unit's functions, a function's calls. */
 #include "util/dwarf/source.h"
 
 #include <dwarf.h>
 
+#include "util/dwarf/die.h"
 #include "util/dwarf/lines.h"
 #include "util/dwarf/qualify.h"
 #include "util/dwarf/walk.h"
@@ -184,13 +184,6 @@ static struct source_chain *chain_from(struct source *source, struct function *f
 	return chain;
 }
 
-static uint64_t number_of(Dwarf_Die *die, unsigned attribute_name, uint64_t fallback)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word number;
-	return dwarf_formudata(dwarf_attr(die, attribute_name, &attribute), &number) ? fallback : number;
-}
-
 static struct source_chain *chain_with_lines(struct source *source, struct unit *unit, struct function *function,
 					     struct call *innermost, uint64_t address)
 {
@@ -208,8 +201,9 @@ static struct source_chain *chain_with_lines(struct source *source, struct unit 
 	}
 	for (struct call *call = innermost; call; call = caller_of(function, call)) {
 		if (!call->placed) {
-			call->file = line_table_path(&unit->lines, number_of(&call->die, DW_AT_call_file, UINT64_MAX));
-			call->line = number_of(&call->die, DW_AT_call_line, 0);
+			call->file =
+				line_table_path(&unit->lines, die_own_number(&call->die, DW_AT_call_file, UINT64_MAX));
+			call->line = die_own_number(&call->die, DW_AT_call_line, 0);
 			call->placed = true;
 		}
 		frame++;

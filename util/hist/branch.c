@@ -80,7 +80,7 @@ static const struct sort_key key_in_transaction = {
 static const struct sort_key key_cycles = { "cycles",	  NULL,		"Basic Block Cycles",
 					    cycles_value, print_cycles, KEY_CONTEXT };
 
-const struct sort_key *const branch_sort_keys[] = {
+static const struct sort_key *const branch_sort_keys[] = {
 	&dso_from, &dso_to,	    &symbol_from, &symbol_to,	       &srcline_from, &srcline_to, &addr_from,
 	&addr_to,  &key_mispredict, &key_abort,	  &key_in_transaction, &key_cycles,   NULL,
 };

@@ -8,9 +8,6 @@
 
 #include "util/hist/view.h"
 
-/* Ended by NULL. */
-extern const struct sort_key *const branch_sort_keys[];
-
 /* What -b and --branch-history say. */
 struct branch_options {
 	bool rows, rows_given, history;

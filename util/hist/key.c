@@ -105,7 +105,7 @@ static struct key_value binary_value(const struct key_subject *subject)
 	return key_value_of_binary(subject->location.site);
 }
 
-const char *location_function(struct location location)
+static const char *location_function(struct location location)
 {
 	if (location.inlined)
 		return site_source(location.site, SOURCE_INLINES)->frames[location.level].function;
@@ -113,7 +113,7 @@ const char *location_function(struct location location)
 }
 
 /* Static functions of one name stay apart, but the inlined copies of a function count as one. */
-struct key_value key_value_of_function(struct location location)
+static struct key_value key_value_of_function(struct location location)
 {
 	struct site *site = location.site;
 	struct key_value value = {
@@ -126,7 +126,7 @@ struct key_value key_value_of_function(struct location location)
 	return value;
 }
 
-bool key_value_is_inlined(const struct key_value *value)
+static bool key_value_is_inlined(const struct key_value *value)
 {
 	return value->tag & TAG_INLINED;
 }
@@ -297,7 +297,7 @@ const struct sort_key key_inline = {
 const struct sort_key key_parent = {
 	"parent", NULL, "Parent symbol", parent_value, key_print_text, KEY_ENTRY, .needs_stacks = true,
 };
-const struct sort_key key_trace = {
+static const struct sort_key key_trace = {
 	"trace", NULL, "Trace output", trace_value, key_print_text, KEY_CONTEXT, .ragged = true, .needs_trace = true,
 };
 const struct sort_key key_symbol_offset = {

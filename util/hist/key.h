@@ -62,7 +62,7 @@ struct sort_key {
 };
 
 extern const struct sort_key key_comm, key_pid, key_tid, key_tgid, key_dso, key_symbol, key_inline, key_parent,
-	key_trace, key_line, key_symbol_offset;
+	key_line, key_symbol_offset;
 /* All the keys that users can name, ended by NULL. */
 extern const struct sort_key *const sort_keys[];
 /* What the nodes of call graphs are told apart by, besides key_symbol. Their text comes from location_print(). */
@@ -70,13 +70,8 @@ extern const struct sort_key key_call_address, key_call_line;
 
 /* For keys that are defined elsewhere. */
 struct key_value key_value_of_binary(const struct site *site);
-struct key_value key_value_of_function(struct location location);
 void key_print_text(const struct key_value *value, const struct key_options *options, struct outbuf *out);
 void key_print_function(const struct key_value *value, const struct key_options *options, struct outbuf *out);
-/* Whether a value of key_value_of_function() names an inlined function. */
-bool key_value_is_inlined(const struct key_value *value);
 
-/* The function's name, not escaped, or NULL. */
-const char *location_function(struct location location);
 /* A frame of a call graph: its function or address, and with `line` its place in the source. */
 void location_print(struct location location, bool line, const struct key_options *options, struct outbuf *out);

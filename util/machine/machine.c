@@ -123,8 +123,7 @@ static void apply_comm(struct machine *machine, const struct record_comm *comm, 
 	if (comm->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
 		struct state *process = change(timeline_of(machine, &machine->processes, comm->pid), moment);
 		process->before_exec = process->space;
-		/* Records without a time of their own may stand in any order, so the new image could be there already.
-		 */
+		/* Records without a time may stand in any order, so the new image could be there already. */
 		if (moment)
 			process->space = NULL;
 	}

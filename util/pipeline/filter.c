@@ -2,29 +2,19 @@
 
 #include <math.h>
 
-static int compare_strings(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static bool has_name(const string_vector *names, const char *name)
 {
-	return name && bsearch(&name, names->items, names->count, sizeof(*names->items), compare_strings);
+	return name && bsearch(&name, names->items, names->count, sizeof(*names->items), text_compare_items);
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+	return COMPARE(*(const int *)a, *(const int *)b);
 }
 
 static bool has_number(const int_vector *numbers, int number)
 {
-	size_t low = 0, high = numbers->count;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (numbers->items[middle] == number)
-			return true;
-		if (numbers->items[middle] < number)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return false;
+	return bsearch(&number, numbers->items, numbers->count, sizeof(number), compare_numbers);
 }
 
 static struct error *parse_names(const char *option, const char *text, string_vector *names)
@@ -47,7 +37,7 @@ static struct error *parse_names(const char *option, const char *text, string_ve
 		const char *start = outbuf_cstring(&lines), *after_mark = text_after(start, "\xef\xbb\xbf");
 		text_split(after_mark ? after_mark : start, "\r\n", names);
 	}
-	vector_sort(names, compare_strings);
+	vector_sort(names, text_compare_items);
 	return names->count ? NULL : error_new("%s: the list is empty", option);
 }
 

@@ -76,7 +76,7 @@ static struct error *script_init(struct script *script, const struct session *se
 {
 	const struct recording *recording = session->recording;
 	const struct script_options *options = script->options;
-	script->arch = recording->arch ? arch_by_name(recording->arch) : arch_host();
+	script->arch = session_arch(session);
 	if (options->stack_ends)
 		text_split(options->stack_ends, ",", &script->stack_ends);
 	TRY(find_event(recording, options->switch_on, &script->switch_on));

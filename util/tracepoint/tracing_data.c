@@ -46,16 +46,11 @@ static struct error *put_formats(struct outbuf *blob, const char *const *events,
 	return NULL;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static struct error *put_systems(struct outbuf *blob, const char *const *events, size_t count)
 {
 	auto_vector VECTOR(const char *) sorted = { 0 };
 	vector_append(&sorted, events, count);
-	vector_sort(&sorted, compare_names);
+	vector_sort(&sorted, text_compare_items);
 	size_t distinct = 0;
 	vector_for_each(event, &sorted)
 		if (!distinct || !text_equal(*event, sorted.items[distinct - 1]))
