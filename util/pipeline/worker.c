@@ -333,7 +333,7 @@ size_t worker_run_slice(struct worker *worker, struct run_slice slice, bool in_o
 	size_t count = worker->caches->records.count;
 	const struct sink *sink = pipeline_sink(worker->pipeline);
 	worker->caches->generation = machine_generation(worker->session->machine);
-	if (in_order && sink->needs_symbols && !worker->job->number)
+	if (count && in_order && sink->needs_symbols && !worker->job->number)
 		send_for_binaries(worker, records, count);
 	struct word_position ip_position = sample_ip_position(&worker->session->recording->events.items[0]->attr);
 	for (size_t i = 0; i < count; i++) {
