@@ -32,8 +32,9 @@ def v3_unit(cpu, ptm):
             0x411CF312 if ptm else 0x410CF250]
 
 
-def describe(recording, units, version=1, snapshot=False):
-    recording.describe_trace(3, version, PMU_TYPE << 32 | len(units), snapshot, *(word for unit in units for word in unit))
+def metadata(units, version=1, snapshot=False):
+    """The words of the AUXTRACE_INFO record."""
+    return [3, version, PMU_TYPE << 32 | len(units), snapshot, *(word for unit in units for word in unit)]
 
 
 def framed(source, data):
@@ -213,6 +214,15 @@ class SpeculatingEncoder(V4Encoder):
     def take(self):
         self.commit(self.uncommitted)
         return super().take()
+
+
+# The encoder, and the options of its unit.
+PROTOCOL_OPTIONS = {
+    "return-stack": (ReturnStackEncoder, {"return_stack": True}),
+    "speculation": (SpeculatingEncoder, {"depth": SpeculatingEncoder.DEPTH}),
+    "ete-speculation": (SpeculatingEncoder, {"depth": SpeculatingEncoder.DEPTH, "ete": True}),
+    "ete-sources": (SourceEncoder, {"ete": True}),
+}
 
 
 def v3_branch_address(address, thumb):

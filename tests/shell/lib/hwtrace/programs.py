@@ -2,6 +2,7 @@
 here: from a real run, and from llvm-objdump's reading of the code."""
 import collections
 import pathlib
+import random
 import re
 import struct
 import subprocess
@@ -97,6 +98,13 @@ def traced(folder, name, target, variant=0, source="traced.c"):
 
 def kernel(folder):
     return Program(folder / "vmlinux", "arm64", f"-Wl,-Ttext={KERNEL_BASE:#x},-e,_text", HERE / "kernel.s")
+
+
+def noise(folder):
+    """Random bytes, where the traced programs have their code."""
+    source = folder / "noise.s"
+    source.write_text(f".globl _start\n_start: .byte {','.join(map(str, random.Random(1).randbytes(0x12000)))}\n")
+    return Program(folder / "noise", "arm64", f"-Wl,-Ttext={BASE + 0x10000:#x}", source)
 
 
 def taken(instruction, following):
