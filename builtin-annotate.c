@@ -1,19 +1,16 @@
 /* perf annotate: the instructions of sampled functions. */
 #include "builtin.h"
-#include "util/base/parallel.h"
 #include "util/cli/terminal.h"
-#include "util/hist/functions.h"
-#include "util/ui/annotate_stdio.h"
+#include "util/ui/annotate_pages.h"
 #include "util/ui/browser.h"
 
 struct annotate_command {
 	struct session_options session;
 	struct annotator annotator;
-	struct annotate_view view;
+	struct annotate_page_options text;
 	const char *symbol; /* NULL for every function with samples */
 	double percent_limit;
 	enum color_mode color;
-	bool global_percent, skip_missing;
 	bool tui, wants_text;
 };
 
@@ -24,8 +21,8 @@ static struct error *option_percent_type(void *target, const char *value, bool n
 	struct suggestion suggestion = { .typed = value };
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		if (strcasecmp(value, names[i]) == 0) {
-			command->view.percent_of_samples = i % 2;
-			command->global_percent = i / 2;
+			command->text.view.percent_of_samples = i % 2;
+			command->text.global_percent = i / 2;
 			return NULL;
 		}
 		suggestion_consider(&suggestion, names[i]);
@@ -43,7 +40,7 @@ static struct error *option_syntax(void *target, const char *value, bool negated
 
 static void parse_arguments(struct annotate_command *command, int argc, char **argv)
 {
-	struct annotate_view *view = &command->view;
+	struct annotate_view *view = &command->text.view;
 	struct session_option_table shared = session_option_table(&command->session);
 	bool samples = false, period = false, source = true, stdio = false;
 	const struct option_spec options[] = {
@@ -51,7 +48,7 @@ static void parse_arguments(struct annotate_command *command, int argc, char **a
 		OPT_STRING('s', "symbol", &command->symbol, "NAME", "only this function, not each one with samples"),
 		OPT_CALLBACK(0, "percent-limit", view_option_percent, &command->percent_limit, "PERCENT",
 			     "leave out functions with a smaller share"),
-		OPT_BOOL(0, "skip-missing", &command->skip_missing,
+		OPT_BOOL(0, "skip-missing", &command->text.skip_missing,
 			 "pass over functions whose code is not at hand, silently"),
 		OPT_HEADING("Output"),
 		OPT_BOOL(0, "tui", &command->tui, "open the browser (the default on a terminal)"),
@@ -98,19 +95,12 @@ static void parse_arguments(struct annotate_command *command, int argc, char **a
 	command->annotator.options.no_source = !source;
 	view->measure = period ? MEASURE_PERIOD : samples ? MEASURE_SAMPLES : MEASURE_PERCENT;
 	view->restyle = color_wanted(command->color) ? annotate_restyle_ansi : NULL;
-	command->wants_text = stdio || view->measure || view->percent_of_samples || command->global_percent ||
+	command->wants_text = stdio || view->measure || view->percent_of_samples || command->text.global_percent ||
 			      !source || view->hot_lines || view->full_paths || view->raw_bytes ||
 			      view->sources.prefix || command->annotator.options.syntax || command->color ||
 			      command->percent_limit > 0;
 	if (command->tui && command->wants_text)
 		options_fail(&line, error_new("--tui cannot go with the options that shape text, such as --stdio"));
-}
-
-static struct annotation_count event_total(const struct profile *profile, const struct event *event)
-{
-	const struct profile_total *total = &profile->totals[event->index];
-	return (struct annotation_count){ total->samples + total->excluded_samples,
-					  total->period + total->excluded_period };
 }
 
 static bool is_wanted(const struct annotate_command *command, const struct profile *profile,
@@ -119,7 +109,7 @@ static bool is_wanted(const struct annotate_command *command, const struct profi
 	if (command->symbol)
 		return function_is_named(function->binary, function->symbol, command->symbol);
 	return 100.0 * (double)function->count.period >=
-	       command->percent_limit * (double)event_total(profile, function->event).period;
+	       command->percent_limit * (double)profile_event_count(profile, function->event).period;
 }
 
 static struct error *explain_no_match(const struct annotate_command *command, const struct session *session,
@@ -143,108 +133,53 @@ static struct error *explain_no_match(const struct annotate_command *command, co
 			 path, command->symbol);
 }
 
-/* The text of one function, or why there is none. */
-struct page {
-	const struct sampled_function *function;
-	struct outbuf text;
-	struct error *error;
-	bool done;
-};
-
-/* Pages are made on all threads, and printed in order. */
-struct press {
-	struct annotate_command *command;
-	const struct profile *profile;
-	struct annotate_view *views; /* by thread */
-	VECTOR(struct page) pages;
-	pthread_mutex_t lock;
-	size_t printed;
-};
-
-static void make_page(void *context, size_t index, unsigned thread)
+static void select_functions(const struct annotate_command *command, const struct profile *profile,
+			     const sampled_function_vector *functions, sampled_function_list *wanted)
 {
-	struct press *press = context;
-	struct page *page = &press->pages.items[index];
-	const struct event *event = page->function->event;
-	AUTO(annotation_free) struct annotation *annotation = NULL;
-	page->error = annotator_run(&press->command->annotator, page->function, &annotation);
-	if (press->command->global_percent)
-		press->views[thread].whole = event_total(press->profile, event);
-	if (!page->error)
-		annotate_write(&press->views[thread], annotation, event->name, &page->text);
-
-	LOCK_SCOPE(&press->lock);
-	page->done = true;
-	for (; press->printed < press->pages.count && press->pages.items[press->printed].done; press->printed++) {
-		outbuf_print(&press->pages.items[press->printed].text);
-		outbuf_deinit(&press->pages.items[press->printed].text);
-	}
-}
-
-/* Each cause is told once. It is an error only if no function could be shown. */
-static struct error *report_failures(const struct press *press)
-{
-	CLEANUP(interner_deinit) struct interner causes = { 0 };
-	struct error *last = NULL;
-	bool shown = false;
-	vector_for_each(page, &press->pages) {
-		shown |= !page->error;
-		size_t known = causes.keys.count;
-		if (!page->error || press->command->skip_missing ||
-		    interner_add(&causes, page->error->message, strlen(page->error->message)) < known) {
-			error_free(page->error);
-			continue;
-		}
-		if (last)
-			log_warning("%s", last->message);
-		error_free(last);
-		last = error_wrap(page->error, "cannot annotate %s",
-				  binary_symbol_name(page->function->binary, page->function->symbol));
-	}
-	if (!shown || !last)
-		return last;
-	log_warning("%s", last->message);
-	error_free(last);
-	return NULL;
-}
-
-static struct error *print_functions(struct annotate_command *command, const struct profile *profile,
-				     const sampled_function_vector *functions)
-{
-	struct press press = { command, profile, .lock = PTHREAD_MUTEX_INITIALIZER };
 	vector_for_each(function, functions)
 		if (is_wanted(command, profile, function))
-			vector_push(&press.pages, (struct page){ function });
-	if (!press.pages.count)
-		return explain_no_match(command, profile->session, functions);
-	unsigned threads = parallel_width();
-	auto_free struct annotate_view *views = press.views = xcalloc(threads, sizeof(*views));
-	for (unsigned i = 0; i < threads; i++)
-		views[i] = command->view;
-	parallel_for(press.pages.count, make_page, &press);
-	for (unsigned i = 0; i < threads; i++)
-		annotate_view_deinit(&views[i]);
-	struct error *error = report_failures(&press);
-	vector_deinit(&press.pages);
-	return error;
+			vector_push(wanted, function);
 }
 
-static struct error *show(struct annotate_command *command, const struct view *rows, const struct profile *profile)
+static struct error *browse(const struct annotate_command *command, const struct view *rows,
+			    const struct profile *profile, const sampled_function_list *wanted, bool *shown)
 {
-	CLEANUP(sampled_function_vector_deinit) sampled_function_vector functions = { 0 };
-	profile_functions(profile, &functions);
-	vector_for_each(function, &functions) {
-		if (!rows || !is_wanted(command, profile, function) ||
-		    !binary_code(function->binary, function->symbol->start).size)
+	for (size_t i = 0; i < wanted->count; i++) {
+		const struct sampled_function *function = wanted->items[i];
+		if (!binary_code(function->binary, function->symbol->start).size)
 			continue;
 		struct error *error = browser_run_annotation(rows, profile, function->site, !command->symbol);
-		if (!error || command->tui)
+		*shown = !error;
+		if (command->tui)
 			return error;
 		error_free(error);
 		break;
 	}
+	return NULL;
+}
+
+/* `rows` is NULL for text. */
+static struct error *show(struct annotate_command *command, const struct view *rows, const struct profile *profile)
+{
+	CLEANUP(sampled_function_vector_deinit) sampled_function_vector functions = { 0 };
+	auto_vector sampled_function_list wanted = { 0 };
+	/* Names without code only serve to explain a failure, and the kernel takes long to list its own. */
+	profile_functions(profile, command->symbol, &functions);
+	select_functions(command, profile, &functions, &wanted);
+	if (!wanted.count && command->symbol) {
+		sampled_function_vector_deinit(&functions);
+		profile_functions(profile, false, &functions);
+		select_functions(command, profile, &functions, &wanted);
+	}
+	if (!wanted.count)
+		return explain_no_match(command, profile->session, &functions);
+	bool shown = false;
+	if (rows)
+		TRY(browse(command, rows, profile, &wanted, &shown));
+	if (shown)
+		return NULL;
 	pager_start();
-	return print_functions(command, profile, &functions);
+	return annotate_print_functions(&command->annotator, profile, &wanted, &command->text);
 }
 
 static struct error *read_and_show(struct annotate_command *command, struct session *session)
@@ -256,8 +191,9 @@ static struct error *read_and_show(struct annotate_command *command, struct sess
 		TRY(view_prepare(&rows, session));
 	}
 	command->annotator.expected = command->symbol;
-	rows.profile.preview = annotator_preview;
+	rows.profile.preview = command->symbol ? annotator_preview : NULL;
 	rows.profile.preview_context = &command->annotator;
+	rows.profile.symbols_on_demand = command->symbol && !browses;
 	AUTO(profile_free) struct profile *profile = NULL;
 	TRY(profile_read(session, &rows.profile, &profile));
 	TRY(show(command, browses ? &rows : NULL, profile));

@@ -4,7 +4,7 @@
 #include "util/hist/branch.h"
 #include "util/pipeline/inspect.h"
 #include "util/ui/browser.h"
-#include "util/ui/stdio.h"
+#include "util/ui/butterfly_stdio.h"
 
 struct report {
 	struct session_options session;
@@ -143,7 +143,7 @@ static struct error *print_report(const struct report *report, const struct prof
 	AUTO(hist_free) struct hist *hist = hist_new(catalog, &report->view.hist);
 	pager_start();
 	if (report->butterfly)
-		return stdio_print_butterflies(hist, &report->view, report->butterfly, &report->text);
+		return butterflies_print(hist, &report->view, report->butterfly, &report->text);
 	print_header(report, profile->session);
 	if (!report->text.quiet)
 		stdio_print_preamble(profile->session, hist);

@@ -75,3 +75,16 @@ expect_match found "sum.c:$slow \(changed since\)  return number .*x1b\[2J"
 expect_error "no samples in 'checksun': did you mean 'checksum'" "$PERF" annotate checksun
 expect_error "function that it was inlined into" "$PERF" annotate divide
 expect_error 'one function at most' "$PERF" annotate checksum main
+
+# A name whose code is not at hand is still known.
+generate <<'END'
+from perfdata import IP, PERIOD, TID, TIME, Recording
+recording = Recording(IP | TID | TIME | PERIOD)
+recording.mmap(1, 7, 0x4000, 0x1000, "//anon")
+recording.sample(10, 7, 0x4000)
+recording.write("jit.data")
+END
+mkdir tmp
+echo '4000 10 compiled' >tmp/perf-7.map
+expect_error 'cannot annotate compiled: the code of .* is not at hand' "$PERF" annotate -i jit.data --symfs . compiled
+expect_error "did you mean 'compiled'" "$PERF" annotate -i jit.data --symfs . compile

@@ -13,11 +13,13 @@ static int compare_functions(const void *left, const void *right)
 		       ?: COMPARE(a->symbol->start, b->symbol->start);
 }
 
-void profile_functions(const struct profile *profile, sampled_function_vector *functions)
+void profile_functions(const struct profile *profile, bool only_with_code, sampled_function_vector *functions)
 {
 	CLEANUP(interner_deinit) struct interner keys = { 0 };
 	vector_for_each(entry, &profile->entries) {
 		struct site *site = profile_site(profile, entry->site);
+		if (!site->binary || (only_with_code && !binary_image(site->binary)))
+			continue;
 		const struct symbol *symbol = site_symbol(site);
 		if (!symbol)
 			continue;
@@ -39,6 +41,13 @@ void sampled_function_vector_deinit(sampled_function_vector *functions)
 	vector_for_each(function, functions)
 		vector_deinit(&function->addresses);
 	vector_deinit(functions);
+}
+
+struct annotation_count profile_event_count(const struct profile *profile, const struct event *event)
+{
+	const struct profile_total *total = &profile->totals[event->index];
+	return (struct annotation_count){ total->samples + total->excluded_samples,
+					  total->period + total->excluded_period };
 }
 
 bool function_is_named(struct binary *binary, const struct symbol *symbol, const char *name)
@@ -66,7 +75,7 @@ void annotator_preview(void *context, struct site *site)
 {
 	struct annotator *annotator = context;
 	/* The kernel's symbols are slow to come, and would hold up the samples. */
-	if (annotator->started || !annotator->expected || site->cpumode != PERF_RECORD_MISC_USER)
+	if (annotator->started || site->cpumode != PERF_RECORD_MISC_USER)
 		return;
 	const struct symbol *symbol = site_symbol(site);
 	if (symbol && function_is_named(site->binary, symbol, annotator->expected) &&

@@ -19,10 +19,14 @@ struct sampled_function {
 };
 
 typedef VECTOR(struct sampled_function) sampled_function_vector;
+typedef VECTOR(const struct sampled_function *) sampled_function_list;
 
-/* By event, and then the costliest first. Samples without a symbol are left out. */
-void profile_functions(const struct profile *profile, sampled_function_vector *functions);
+/* By event, and then the costliest first. Samples without a symbol are left out, and those without code can be. */
+void profile_functions(const struct profile *profile, bool only_with_code, sampled_function_vector *functions);
 void sampled_function_vector_deinit(sampled_function_vector *functions);
+
+/* All of the event's samples, whatever the filters. */
+struct annotation_count profile_event_count(const struct profile *profile, const struct event *event);
 
 /* Whether the name is the function's, mangled or not. */
 bool function_is_named(struct binary *binary, const struct symbol *symbol, const char *name);

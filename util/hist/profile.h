@@ -27,6 +27,7 @@ struct profile_options {
 	 */
 	void (*preview)(void *context, struct site *site);
 	void *preview_context;
+	bool symbols_on_demand; /* read none ahead, since few binaries will be asked for theirs */
 };
 
 /* Members that the options do not ask for are 0. */

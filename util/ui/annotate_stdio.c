@@ -285,7 +285,7 @@ void annotate_write_row(struct annotate_view *view, const struct annotation *ann
 	set_style(&pen, ANNOTATE_PLAIN);
 }
 
-/* --- The whole --- */
+/* --- The preface --- */
 
 static void write_hot_lines(struct annotate_view *view, const struct annotation *annotation, struct outbuf *out)
 {
@@ -320,8 +320,8 @@ static void write_title(const struct annotate_view *view, const struct annotatio
 	outbuf_char(out, '\n');
 }
 
-void annotate_write(struct annotate_view *view, const struct annotation *annotation, const char *event_name,
-		    struct outbuf *out)
+void annotate_write_preface(struct annotate_view *view, const struct annotation *annotation, const char *event_name,
+			    struct outbuf *out)
 {
 	write_title(view, annotation, event_name, out);
 	annotate_write_summary_heading(view, out);
@@ -333,9 +333,4 @@ void annotate_write(struct annotate_view *view, const struct annotation *annotat
 	outbuf_char(out, '\n');
 	if (view->hot_lines)
 		write_hot_lines(view, annotation, out);
-	vector_for_each(row, &annotation->rows) {
-		annotate_write_row(view, annotation, row, out);
-		outbuf_char(out, '\n');
-	}
-	outbuf_char(out, '\n');
 }

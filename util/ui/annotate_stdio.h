@@ -26,7 +26,7 @@ struct annotate_view {
 	bool percent_of_samples;
 	struct annotation_count whole; /* what percentages are of; zero for the function's own total */
 	bool full_paths, raw_bytes;
-	bool hot_lines; /* annotate_write() lists the costliest source lines too */
+	bool hot_lines; /* annotate_write_preface() lists the costliest source lines too */
 
 	/* Called before text of another style is appended to `out`. Every line starts and ends plain. May be NULL. */
 	void (*restyle)(void *context, struct outbuf *out, enum annotate_style style);
@@ -45,6 +45,6 @@ void annotate_write_callee(const struct annotate_view *view, const struct annota
 void annotate_write_row(struct annotate_view *view, const struct annotation *annotation,
 			const struct annotation_row *row, struct outbuf *out);
 
-/* The whole of it: a title, the summary and the rows. */
-void annotate_write(struct annotate_view *view, const struct annotation *annotation, const char *event_name,
-		    struct outbuf *out);
+/* What comes before the rows: a title, the summary and perhaps the costliest lines. */
+void annotate_write_preface(struct annotate_view *view, const struct annotation *annotation, const char *event_name,
+			    struct outbuf *out);

@@ -186,10 +186,7 @@ static void print_row(struct table_printer *printer, const struct diff_row *row)
 		bool last = i + 1 == printer->diff->keys.count;
 		size_t start = out->size;
 		outbuf_string(out, cell);
-		/* A name must not pass for two fields. */
-		for (size_t at = start; separator && at < out->size; at++)
-			if (out->data[at] == *separator)
-				out->data[at] = '.';
+		hide_separator(out, start, separator);
 		outbuf_pad(out, start, separator || last ? 0 : -printer->key_widths[i]);
 		outbuf_string(out, last ? "\n" : separator ?: "  ");
 	}

@@ -104,3 +104,10 @@ void print_short_count(struct outbuf *out, uint64_t count)
 	outbuf_unsigned(out, count, 0);
 	outbuf_char(out, *unit);
 }
+
+void hide_separator(struct outbuf *out, size_t start, const char *separator)
+{
+	for (size_t i = start; separator && i < out->size; i++)
+		if (out->data[i] == *separator)
+			out->data[i] = '.';
+}

@@ -51,6 +51,9 @@ void print_percent(struct outbuf *out, double percent, int width);
 /* A count in at most four digits and a letter: 462K. */
 void print_short_count(struct outbuf *out, uint64_t count);
 
+/* Turns the separator, if there is one, into dots in the text from `start`: a name must not pass for two fields. */
+void hide_separator(struct outbuf *out, size_t start, const char *separator);
+
 /* How much attention a share deserves. */
 enum heat {
 	HEAT_COLD,

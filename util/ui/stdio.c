@@ -1,9 +1,9 @@
 #include "util/ui/stdio.h"
 
 #include "util/base/parallel.h"
-#include "util/hist/butterfly.h"
 #include "util/ui/layout.h"
 #include "util/ui/stdio_graph.h"
+#include "util/ui/turns.h"
 
 enum {
 	PIECE_COST = 2048,     /* in rows and call chains */
@@ -14,8 +14,6 @@ enum {
 struct piece {
 	size_t first, end; /* in the selected rows */
 	size_t first_tree;
-	struct outbuf text;
-	bool done;
 };
 
 struct table_printer {
@@ -28,8 +26,7 @@ struct table_printer {
 	struct outbuf *buffers;	     /* by thread */
 
 	VECTOR(struct piece) pieces;
-	pthread_mutex_t lock;
-	size_t next_to_write;
+	struct turns turns;
 };
 
 struct error *stdio_option_widths(void *target, const char *value, bool negated)
@@ -107,11 +104,7 @@ static void print_key(const struct table_printer *printer, const struct layout_c
 	layout_print_key(&printer->layout, column, row, out);
 	if (column->cut && out->size - start > (size_t)column->width)
 		out->size = start + text_printable_prefix(out->data + start, column->width);
-	/* A name must not pass for two fields. */
-	const char *separator = printer->options->separator;
-	for (size_t i = start; separator && i < out->size; i++)
-		if (out->data[i] == *separator)
-			out->data[i] = '.';
+	hide_separator(out, start, printer->options->separator);
 	if (!column->column.key->ragged || column + 1 < printer->layout.columns + printer->layout.count)
 		outbuf_repeat(out, ' ', column->width - (ptrdiff_t)(out->size - start));
 }
@@ -127,25 +120,6 @@ static void print_row(const struct table_printer *printer, uint32_t row, struct 
 			print_measure(printer, column, row, out);
 	}
 	outbuf_char(out, '\n');
-}
-
-/* Writes the text if its turn has come, and that of any later pieces that waited for it. */
-static void deliver_piece(struct table_printer *printer, size_t index, struct outbuf *text)
-{
-	LOCK_SCOPE(&printer->lock);
-	struct piece *pieces = printer->pieces.items;
-	if (index != printer->next_to_write) {
-		pieces[index].text = *text;
-		pieces[index].done = true;
-		*text = (struct outbuf){ 0 };
-		return;
-	}
-	outbuf_print(text);
-	while (++index < printer->pieces.count && pieces[index].done) {
-		outbuf_print(&pieces[index].text);
-		outbuf_deinit(&pieces[index].text);
-	}
-	printer->next_to_write = index;
 }
 
 /* When rows start with their function, a tree that starts with it too leaves it out. */
@@ -190,9 +164,10 @@ static void print_piece(void *context, size_t index, unsigned thread)
 			struct call_node *root = &printer->forest.roots[tree++];
 			graph.skip_first_frame = tree_starts_with_row(printer, root, row);
 			graph_print(&graph, root);
+			turns_spill(&printer->turns, index, &out);
 		}
 	}
-	deliver_piece(printer, index, &out);
+	turns_finish(&printer->turns, index, &out);
 	printer->buffers[thread] = out;
 }
 
@@ -238,12 +213,13 @@ static void print_pieces(struct table_printer *printer)
 	free(printer->growers);
 	free(printer->buffers);
 	vector_deinit(&printer->pieces);
+	turns_deinit(&printer->turns);
 }
 
 void stdio_print_rows(const struct hist *hist, const struct hist_table *table, const struct view *view,
 		      const struct stdio_options *options)
 {
-	struct table_printer printer = { view, options, .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct table_printer printer = { view, options };
 	/* As upstream, the rows under the percent limit count for the widths. */
 	hist_select(hist, table, &(struct row_filter){ .function = view->filter.function }, &printer.rows);
 	if (options->most_rows)
@@ -269,7 +245,7 @@ void stdio_print_rows(const struct hist *hist, const struct hist_table *table, c
 	vector_deinit(&printer.tree_rows);
 }
 
-static void print_title(const struct hist_table *table, const struct stdio_options *options, struct outbuf *out)
+void stdio_print_title(const struct hist_table *table, const struct stdio_options *options, struct outbuf *out)
 {
 	if (options->quiet)
 		return;
@@ -291,7 +267,7 @@ void stdio_print_tables(const struct hist *hist, const struct view *view, const 
 	vector_for_each(table, &hist->tables) {
 		if (!hist_table_samples(table) && !options->keep_empty)
 			continue;
-		print_title(table, options, &out);
+		stdio_print_title(table, options, &out);
 		outbuf_print(&out);
 		stdio_print_rows(hist, table, view, options);
 		outbuf_string(&out, "\n\n");
@@ -323,74 +299,4 @@ void stdio_print_preamble(const struct session *session, const struct hist *hist
 	outbuf_string(&preamble.text, "\n#\n");
 	outbuf_print(&preamble.text);
 	outbuf_deinit(&preamble.text);
-}
-
-/* --- Butterflies --- */
-
-struct butterfly_printer {
-	const struct hist *hist;
-	const struct view *view;
-	const struct butterfly *butterfly;
-	uint64_t total_period;
-	struct outbuf *out;
-};
-
-static void print_wing(const struct butterfly_printer *printer, const char *role, uint32_t function, uint64_t period)
-{
-	struct catalog *catalog = printer->hist->catalog;
-	const struct key_value *value = &catalog_ranking(catalog, &key_symbol)->values[function];
-	struct outbuf *out = printer->out;
-	print_percent(out, percent_of(period, printer->total_period), 10);
-	print_percent(out, percent_of(period, printer->butterfly->period), 10);
-	outbuf_printf(out, "  %-8s  ", role);
-	key_print_function(value, &catalog->options.keys, out);
-	outbuf_string(out, "  [");
-	outbuf_text(out, value->detail + (*value->detail == '['));
-	outbuf_string(out, *value->detail == '[' ? "\n" : "]\n");
-}
-
-static void print_wings(const struct butterfly_printer *printer, const char *role, const wing_vector *wings)
-{
-	vector_for_each(wing, wings)
-		if (percent_of(wing->period, printer->total_period) >= printer->view->filter.least_percent)
-			print_wing(printer, role, wing->function, wing->period);
-}
-
-static void print_butterfly(const struct butterfly_printer *printer)
-{
-	const struct butterfly *butterfly = printer->butterfly;
-	print_wings(printer, "caller", &butterfly->callers);
-	print_wing(printer, "==>", butterfly->function, butterfly->period);
-	if (butterfly->self_period)
-		print_wing(printer, "self", butterfly->function, butterfly->self_period);
-	print_wings(printer, "callee", &butterfly->callees);
-	outbuf_char(printer->out, '\n');
-}
-
-struct error *stdio_print_butterflies(const struct hist *hist, const struct view *view, const char *name,
-				      const struct stdio_options *options)
-{
-	auto_vector id_vector functions = { 0 };
-	TRY(butterfly_find(hist->catalog, name, &functions));
-	CLEANUP(outbuf_deinit) struct outbuf out = { 0 };
-	bool found = false;
-	vector_for_each(table, &hist->tables) {
-		bool titled = false;
-		vector_for_each(function, &functions) {
-			CLEANUP(butterfly_deinit) struct butterfly butterfly;
-			butterfly_init(&butterfly, hist, table, *function);
-			if (!butterfly.period)
-				continue;
-			if (!titled && !options->quiet) {
-				print_title(table, options, &out);
-				outbuf_string(&out, "#    Total     Share  Role      Symbol\n"
-						    "# ........  ........  ........  ......\n#\n");
-			}
-			found = titled = true;
-			print_butterfly(
-				&(struct butterfly_printer){ hist, view, &butterfly, table->members[0].period, &out });
-		}
-	}
-	outbuf_print(&out);
-	return found ? NULL : error_new("no sample that passes the filters has '%s' on its stack", name);
 }

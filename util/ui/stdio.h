@@ -17,11 +17,10 @@ struct error *stdio_option_widths(void *target, const char *value, bool negated)
 
 /* The comment lines that open a report: the filters that replace columns, and the lost samples. */
 void stdio_print_preamble(const struct session *session, const struct hist *hist);
+/* Appends the comment lines that name a table. */
+void stdio_print_title(const struct hist_table *table, const struct stdio_options *options, struct outbuf *out);
 /* Each table, under a title. */
 void stdio_print_tables(const struct hist *hist, const struct view *view, const struct stdio_options *options);
 /* The column headers and rows of one table. */
 void stdio_print_rows(const struct hist *hist, const struct hist_table *table, const struct view *view,
 		      const struct stdio_options *options);
-/* The callers and callees of each function of that name, in each table. */
-struct error *stdio_print_butterflies(const struct hist *hist, const struct view *view, const char *name,
-				      const struct stdio_options *options) MUST_CHECK;
