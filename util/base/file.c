@@ -74,26 +74,55 @@ void mapped_file_close(struct mapped_file *file)
 	*file = (struct mapped_file){ 0 };
 }
 
-/* It allocates, which a handler should not. But the fault is in a read of file data, never inside the allocator. */
+/* This allocates, which a signal's handler should not. But the fault is in a read of file data, not in the allocator.
+ */
+static char *file_mapped_at(const void *address)
+{
+	auto_free char *maps = file_text("/proc/self/maps");
+	for (char *next = maps, *line; (line = strsep(&next, "\n"));) {
+		char *rest;
+		uintptr_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+		const char *path = strchr(rest, '/');
+		if (path && (uintptr_t)address - start < end - start)
+			return text_printable(path);
+	}
+	return NULL;
+}
+
 static void report_shrunken_file(int number, siginfo_t *fault, void *context)
 {
 	static atomic_flag reporting = ATOMIC_FLAG_INIT;
 	while (atomic_flag_test_and_set(&reporting))
 		pause();
-	char *maps = file_text("/proc/self/maps");
-	for (char *line; (line = strsep(&maps, "\n"));) {
-		char *rest;
-		uintptr_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
-		const char *path = strchr(rest, '/');
-		if (path && (uintptr_t)fault->si_addr - start < end - start)
-			die("%s was cut short while it was being read", text_printable(path));
-	}
+	char *path = file_mapped_at(fault->si_addr);
+	if (path)
+		die("%s was cut short while it was being read", path);
 	signal(number, SIG_DFL);
+}
+
+static void patch_shrunken_file(int number, siginfo_t *fault, void *context)
+{
+	static atomic_flag warned = ATOMIC_FLAG_INIT;
+	int interrupted = errno;
+	auto_free char *path = atomic_flag_test_and_set(&warned) ? NULL : file_mapped_at(fault->si_addr);
+	if (path)
+		log_warning("%s was cut short while it was being read, so its last samples may lack names or stacks",
+			    path);
+	char *page = (char *)fault->si_addr - (uintptr_t)fault->si_addr % getpagesize();
+	if (fault->si_code != BUS_ADRERR || mmap(page, getpagesize(), PROT_READ | PROT_WRITE,
+						 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+		signal(number, SIG_DFL);
+	errno = interrupted;
 }
 
 void mapped_file_report_shrinking(void)
 {
 	sigaction(SIGBUS, &(struct sigaction){ .sa_sigaction = report_shrunken_file, .sa_flags = SA_SIGINFO }, NULL);
+}
+
+void mapped_file_survive_shrinking(void)
+{
+	sigaction(SIGBUS, &(struct sigaction){ .sa_sigaction = patch_shrunken_file, .sa_flags = SA_SIGINFO }, NULL);
 }
 
 struct error *file_read(const char *path, struct outbuf *contents)

@@ -25,6 +25,8 @@ void mapped_pages_release(struct span part);
 
 /* Turns the SIGBUS from a mapped file that has shrunk into an error message that names it, and exit status 1. */
 void mapped_file_report_shrinking(void);
+/* Instead warns once, and has what is missing read as zeros: for a measurement, which cannot be repeated. */
+void mapped_file_survive_shrinking(void);
 
 /* Appends a whole file of at most 1 GiB, which may be in /proc or /sys. */
 struct error *file_read(const char *path, struct outbuf *contents) MUST_CHECK;

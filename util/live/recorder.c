@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 
 #include "util/abi/sample.h"
+#include "util/base/file.h"
 #include "util/live/host.h"
 #include "util/live/inventory.h"
 #include "util/live/limits.h"
@@ -200,6 +201,8 @@ struct error *recorder_open(struct recorder_options *options, struct recorder **
 	opened->options.events = options->events = (event_list){ 0 };
 	options->control = (struct control){ 0 };
 	memset(options->stages, 0, sizeof(options->stages));
+	/* A workload may overwrite a binary that we are still reading. */
+	mapped_file_survive_shrinking();
 	TRY(prepare(opened));
 	*recorder = take_pointer(opened);
 	return NULL;
