@@ -8,7 +8,7 @@ needs cc prlimit
 program=steps$$
 {
 	echo '#include <unistd.h>'
-	printf 'void step_%d(void) {}\n' {1..40}
+	printf 'void step_%d(void) {}\n' {1..60}
 	echo 'int main(void) { for (;; usleep(10000)) step_1(); }'
 } >steps.c
 cc -O0 -g steps.c -o $program
@@ -28,8 +28,29 @@ on_exit remove_all
 for limit in 'timeout -s INT 0.003' 'timeout 0.006' 'timeout 0.012' 'prlimit --nofile=5' 'prlimit --nofile=6' env; do
 	$limit "$PERF" probe -q -x ./$program 'step_*' 2>said || true
 	count=$(placed)
-	((count == 40)) || [[ $count == 0 && $limit != env ]] || fail "$count probes of 40 after $limit: $(<said)"
+	((count == 60)) || [[ $count == 0 && $limit != env ]] || fail "$count probes of 60 after $limit: $(<said)"
 	remove_all
+done
+
+# SIGKILL in the middle of the set: -v fills a pipe that nobody reads.
+mkfifo full
+exec 7<>full
+generate <<'EOF'
+import fcntl
+fcntl.fcntl(7, fcntl.F_SETPIPE_SZ, 4096)
+EOF
+has_some() {
+	! has_none
+}
+for command in "probe -x ./$program -a" 'trace --probe'; do
+	read -ra words <<<"$command"
+	[[ $command == probe* ]] && traced=() || traced=("./$program")
+	"$PERF" "${words[@]}" 'step_*' -v "${traced[@]}" 2>full &
+	await "the first probes" has_some
+	expect_between "probes of $command when it is killed" "$(placed)" 1 59
+	kill -KILL $!
+	await "the removal of half a set" has_none
+	read -rN 4096 -t 0.1 -u 7 || true
 done
 
 expect_error 'No space left' "$PERF" trace --probe step_1 -o /dev/full ./$program

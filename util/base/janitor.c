@@ -1,13 +1,13 @@
 #include "util/base/janitor.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "util/base/file.h"
 
-/* Returns when the other end of the pipe closes. */
+/* Returns when the other end of the lifeline closes. */
 static void await_parent(int lifeline)
 {
 	sigset_t all;
@@ -17,25 +17,29 @@ static void await_parent(int lifeline)
 	dup2(lifeline, STDIN_FILENO);
 	close(STDOUT_FILENO);
 	closefrom(STDERR_FILENO + 1);
+	write_all(STDIN_FILENO, "", 1);
 	read_all(STDIN_FILENO, &(char){ 0 }, 1);
 }
 
 struct error *janitor_start(struct janitor *janitor, void (*clean)(void *context), void *context)
 {
 	int ends[2];
-	if (pipe2(ends, O_CLOEXEC))
-		return error_errno(errno, "cannot make a pipe");
-	auto_close int read_end = ends[0], write_end = ends[1];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return error_errno(errno, "cannot make a socket");
+	auto_close int ours = ends[0], theirs = ends[1];
 	pid_t pid = fork();
 	if (pid < 0)
 		return error_errno(errno, "cannot fork");
 	if (pid == 0) {
-		close(write_end);
-		await_parent(read_end);
+		close(ours);
+		await_parent(theirs);
 		clean(context);
 		_exit(0);
 	}
-	*janitor = (struct janitor){ pid, take_fd(&write_end) };
+	/* Until it answers, a signal to our process group would end it too. */
+	close(take_fd(&theirs));
+	read_all(ours, &(char){ 0 }, 1);
+	*janitor = (struct janitor){ pid, take_fd(&ours) };
 	return NULL;
 }
 
@@ -46,4 +50,11 @@ void janitor_finish(struct janitor *janitor)
 	close(janitor->lifeline);
 	waitpid(janitor->pid, NULL, 0);
 	*janitor = (struct janitor){ 0 };
+}
+
+void janitor_dismiss(struct janitor *janitor)
+{
+	if (janitor->pid)
+		kill(janitor->pid, SIGKILL);
+	janitor_finish(janitor);
 }

@@ -14,3 +14,5 @@ struct janitor {
 struct error *janitor_start(struct janitor *janitor, void (*clean)(void *context), void *context) MUST_CHECK;
 /* Has it clean up now, and waits for that. */
 void janitor_finish(struct janitor *janitor);
+/* Ends it without its cleaning up. */
+void janitor_dismiss(struct janitor *janitor);

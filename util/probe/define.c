@@ -447,6 +447,7 @@ void probe_place_command(const struct probe_event *event, const struct probe_pla
 
 void probe_set_deinit(struct probe_set *set)
 {
+	janitor_finish(&set->janitor);
 	vector_for_each(event, &set->events)
 		vector_deinit(&event->places);
 	vector_deinit(&set->events);

@@ -89,7 +89,7 @@ struct error *probe_event_remove(struct probe_event *event)
 	return error_errno(errno, "cannot remove %s:%s", event->group, event->name);
 }
 
-struct error *probe_set_remove(struct probe_set *set)
+static struct error *remove_installed(struct probe_set *set)
 {
 	struct error *first = NULL;
 	vector_for_each(event, &set->events) {
@@ -100,6 +100,21 @@ struct error *probe_set_remove(struct probe_set *set)
 			first = error;
 	}
 	return first;
+}
+
+/* The janitor's copy of the set is from before any was added. A tracer that was killed holds its events for a while. */
+static void remove_abandoned(void *context)
+{
+	enum {
+		TRIES = 100,
+		PAUSE_MICROSECONDS = 50000,
+	};
+	struct probe_set *set = context;
+	vector_for_each(event, &set->events)
+		event->installed = true;
+	for (int i = 1; i < TRIES && error_discard(remove_installed(set)); i++)
+		usleep(PAUSE_MICROSECONDS);
+	error_report(remove_installed(set));
 }
 
 /* --- Adding --- */
@@ -231,7 +246,8 @@ struct error *probe_set_install(struct probe_set *set, unsigned flags)
 		TRY(settle_name(set, event, flags & PROBE_RENAME));
 	if (flags & PROBE_DRY_RUN)
 		return NULL;
-	/* An interruption must not leave half of the set behind. */
+	TRY(janitor_start(&set->janitor, remove_abandoned, set));
+	/* So that the set is whole by the time that an interrupted command has ended. */
 	sigset_t interruptions, before;
 	sigemptyset(&interruptions);
 	sigaddset(&interruptions, SIGINT);
@@ -240,7 +256,9 @@ struct error *probe_set_install(struct probe_set *set, unsigned flags)
 	pthread_sigmask(SIG_BLOCK, &interruptions, &before);
 	struct error *error = add_events(set);
 	if (error)
-		error_report(probe_set_remove(set));
+		error_report(remove_installed(set));
+	if (error || !(flags & PROBE_TEMPORARY))
+		janitor_dismiss(&set->janitor);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	drop_empty_events(set);
 	return error;

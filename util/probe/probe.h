@@ -3,10 +3,9 @@
  *
  *	CLEANUP(probe_set_deinit) struct probe_set set = { 0 };
  *	TRY(probe_set_define(&set, &(struct probe_options){ .executable = "./app", .group = "mine" }, text));
- *	TRY(probe_set_install(&set, PROBE_RENAME));
+ *	TRY(probe_set_install(&set, PROBE_RENAME | PROBE_TEMPORARY));
  *	vector_for_each(event, &set.events)
- *		open the tracepoint event->group:event->name
- *	close them, then error_report(probe_set_remove(&set));
+ *		open the tracepoint event->group:event->name, and close it before the set goes
  *
  * An error's `number` is the errno that upstream turns into its exit status.
  */
@@ -14,6 +13,7 @@
 
 #include "util/base/arena.h"
 #include "util/base/error.h"
+#include "util/base/janitor.h"
 #include "util/base/vector.h"
 
 /* What to probe, and how. With neither `executable` nor `module`, it is the kernel. */
@@ -57,19 +57,19 @@ struct probe_event {
 struct probe_set {
 	VECTOR(struct probe_event) events;
 	struct arena arena;
+	struct janitor janitor; /* removes temporary events */
 };
 
 /* Parses one definition, finds its places and appends its events. The kernel is not changed. */
 struct error *probe_set_define(struct probe_set *set, const struct probe_options *options, const char *text) MUST_CHECK;
 
 enum probe_install_flag {
-	PROBE_RENAME = 1 << 0,	/* a name that is taken gets _1, _2 and so on, instead of a refusal */
-	PROBE_DRY_RUN = 1 << 1, /* settle the names, and add nothing */
+	PROBE_RENAME = 1 << 0,	  /* a name that is taken gets _1, _2 and so on, instead of a refusal */
+	PROBE_DRY_RUN = 1 << 1,	  /* settle the names, and add nothing */
+	PROBE_TEMPORARY = 1 << 2, /* the events end with the set, or with this process */
 };
 
-/* Adds every event to the kernel, or none. */
+/* Adds every event to the kernel, or none, even if we are killed meanwhile. Call it before starting threads. */
 struct error *probe_set_install(struct probe_set *set, unsigned flags) MUST_CHECK;
-/* Removes the events that this set installed. Close them first: the kernel keeps one that is in use. */
-struct error *probe_set_remove(struct probe_set *set) MUST_CHECK;
-/* Frees the set, and leaves the kernel as it is. */
+/* Close temporary events first: the kernel keeps one that is in use. */
 void probe_set_deinit(struct probe_set *set);

@@ -6,7 +6,7 @@
 #include "util/base/parallel.h"
 #include "util/live/limits.h"
 #include "util/live/signals.h"
-#include "util/trace/probes.h"
+#include "util/probe/probe.h"
 
 enum {
 	DEFAULT_RING_SIZE = 16 << 20, /* a tenth of a second of the busiest thread */
@@ -26,6 +26,29 @@ static void exclude_ourselves(struct trace_options *options, bool on_terminal)
 				  comm))
 			vector_push(&options->excluded_pids, pid);
 	}
+}
+
+/* The command, or else the program of the first process given; NULL for the kernel. */
+static char *program_to_probe(const struct trace_options *options)
+{
+	const char *ids = options->target.pids ?: options->target.tids;
+	if (!ids)
+		return options->command ? xstrdup(options->command[0]) : NULL;
+	auto_free char *link = xasprintf("/proc/%ld/exe", strtol(ids, NULL, 10));
+	return realpath(link, NULL) ?: take_pointer(link);
+}
+
+static struct error *place_probes(struct probe_set *probes, struct trace_options *options)
+{
+	if (!options->probes.count)
+		return NULL;
+	auto_free char *program = program_to_probe(options);
+	vector_for_each(text, &options->probes)
+		TRY(probe_set_define(probes, &(struct probe_options){ .executable = program }, *text));
+	TRY(probe_set_install(probes, PROBE_RENAME | PROBE_TEMPORARY));
+	vector_for_each(event, &probes->events)
+		vector_push(&options->events, (struct trace_event){ xasprintf("%s:%s", event->group, event->name) });
+	return NULL;
 }
 
 static struct error *want_targets(struct live_trace *trace)
@@ -131,8 +154,8 @@ static struct error *run(struct live_trace *trace)
 struct error *trace_live(struct trace_options *options, struct sample_source *source, int *status)
 {
 	struct live_trace trace = { options, source->listing, source, .signal_fd = stop_signals_open() };
-	struct run_probes probes = { 0 };
-	struct error *error = run_probes_place(&probes, options) ?: run(&trace);
+	CLEANUP(probe_set_deinit) struct probe_set probes = { 0 };
+	struct error *error = place_probes(&probes, options) ?: run(&trace);
 	if (trace.collector)
 		collector_close(trace.collector);
 	while (stop_signals_take(trace.signal_fd))
@@ -141,7 +164,6 @@ struct error *trace_live(struct trace_options *options, struct sample_source *so
 	workload_end(&trace.workload);
 	*status = workload_exit_status(&trace.workload);
 	workload_deinit(&trace.workload);
-	run_probes_remove(&probes);
 	target_deinit(&trace.target);
 	close(trace.signal_fd);
 	return error;
