@@ -23,6 +23,24 @@ for command in "${commands[@]}"; do
 done
 expect_error "task $(<zombie) has ended" timeout 60 "$PERF" top -e page-faults:u --stdio -p "$(<zombie)"
 
+# Whenever the target ends, so does the run, with a result or with the cause.
+for command in "${commands[@]}"; do
+	read -ra words <<<"$command"
+	for lifetime in 0.002 0.005 0.02 0.06; do
+		sleep $lifetime &
+		timeout 60 "$PERF" "${words[@]}" -o out -p $! 2>said || expect_match said 'has ended|there is no process'
+		expect_no_match said 'Sanitizer|runtime error'
+	done
+done
+
+"$PERF" record -q -N "${FAULTS[@]}" ./errands touch 10
+expect_error 'No space left' "$PERF" export --format folded -o /dev/full
+(trap '' XFSZ && ulimit -f 1 && expect_error 'File too large' "$PERF" archive -o cut.tar.zst)
+expect_equal "what archive left" "$(find . -name 'cut.tar*' -o -name '.perf-*')" ''
+for command in 'report --stdio' script 'probe -x errands -F'; do
+	expect_error 'No space left' sh -c "exec \"\$PERF\" $command >/dev/full"
+done
+
 # With any number of descriptors, the result is whole or the refusal says why.
 start_server
 cpus=$(getconf _NPROCESSORS_ONLN)
