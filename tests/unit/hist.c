@@ -85,25 +85,48 @@ static int byte_width(const char *text)
 	return (int)strlen(text);
 }
 
-static void test_names_lose_the_least_telling_part_first(void **state)
+static const struct shortener shortener = { byte_width, "~" };
+
+/* The first step is the whole name. */
+static void expect_shortenings(const char *const *steps)
 {
-	static const char name[] = "[.] std::map<int, std::less<int> >::operator<< (inlined)";
-	static const char *const steps[] = {
-		name,
-		"[.] std::map<int, std::less<~> >::operator<< (inlined)",
-		"[.] std::map<~>::operator<< (inlined)",
-		"[.] ~map<~>::operator<< (inlined)",
-		"[.] operator<< (inlined)",
-		"[.] operator<<",
-		"[.] oper~",
-	};
-	const struct shortener shortener = { byte_width, "~" };
-	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+	for (size_t i = 0; steps[i]; i++) {
 		CLEANUP(outbuf_deinit) struct outbuf out = { 0 };
-		shorten_name(name, byte_width(steps[i]), &shortener, &out);
+		shorten_name(steps[0], byte_width(steps[i]), &shortener, &out);
 		assert_string_equal(outbuf_cstring(&out), steps[i]);
 	}
-	static const char *const pieces[] = { "<", ">", "(", ")", "::", " ", "a", "operator", "[k] ", " (inlined)" };
+}
+
+static void test_names_lose_the_least_telling_part_first(void **state)
+{
+	static const char *const steps[][8] = {
+		{
+			"[.] std::map<int, std::less<int> >::operator<< (inlined)",
+			"[.] std::map<int, std::less<~> >::operator<< (inlined)",
+			"[.] std::map<~>::operator<< (inlined)",
+			"[.] ~map<~>::operator<< (inlined)",
+			"[.] operator<< (inlined)",
+			"[.] operator<<",
+			"[.] oper~",
+		},
+		{
+			"<core::iter::Map<I,fn() -> core::Unit> as core::iter::Iterator>::next",
+			"<Map<I,fn() -> Unit> as Iterator>::next",
+			"<Map<~> as Iterator>::next",
+			"next",
+		},
+		{
+			"brown::entry::<impl brown::map::HashMap<K,V>>::entry",
+			"brown::entry::<impl HashMap<K,V>>::entry",
+			"brown::entry::<impl HashMap<~>>::entry",
+			"~<impl HashMap<~>>::entry",
+			"entry",
+		},
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
+		expect_shortenings(steps[i]);
+	static const char *const pieces[] = { "<",  "<impl ", "->", ">",	"(",	")",
+					      "::", " ",      "a",  "operator", "[k] ", " (inlined)" };
 	uint64_t seed = 3;
 	for (int round = 0; round < 5000; round++) {
 		CLEANUP(outbuf_deinit) struct outbuf random = { 0 };

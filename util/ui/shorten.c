@@ -1,5 +1,7 @@
 #include "util/ui/shorten.h"
 
+#include <ctype.h>
+
 #include "util/base/text.h"
 
 enum {
@@ -17,28 +19,52 @@ static size_t operator_length(const char *text)
 	return symbols - text + (text_after(symbols, "()") ? 2 : strspn(symbols, "<>=-*"));
 }
 
-/* Copies the name with whatever lies inside more than `kept` pairs of brackets left out. */
-static void elide_arguments(const char *name, const char *end, int kept, const char *ellipsis, struct outbuf *out)
+/* In Rust, <Type as Trait>::method and path::<impl Type>::method have brackets that hold no arguments. */
+static bool opens_owner(const char *name, const char *at)
 {
-	for (int depth = 0; name < end;) {
-		size_t whole = operator_length(name), length = MIN(MAX(whole, 1), (size_t)(end - name));
-		bool opens = *name == '<' || *name == '(';
-		depth -= depth && (*name == '>' || *name == ')');
+	return *at == '<' && (at == name || text_after(at, "<impl "));
+}
+
+/* Copies the name with whatever lies inside more than `kept` pairs of arguments' brackets left out. */
+static void elide_arguments(const char *name, int kept, const char *ellipsis, struct outbuf *out)
+{
+	int depth = 0;
+	for (const char *at = name; *at;) {
+		size_t length = text_after(at, "->") ? 2 : operator_length(at) ?: 1;
+		bool opens = (*at == '<' && (depth || !opens_owner(name, at))) || *at == '(';
+		depth -= depth && (*at == '>' || *at == ')');
 		if (depth <= kept)
-			outbuf_bytes(out, name, length);
-		if (opens && depth++ == kept && name[1] != '>' && name[1] != ')')
+			outbuf_bytes(out, at, length);
+		if (opens && depth++ == kept && at[1] != '>' && at[1] != ')')
 			outbuf_string(out, ellipsis);
-		name += length;
+		at += length;
+	}
+}
+
+/* Leaves the modules out of the paths within a Rust name's owner: <Chars as Iterator>::next. */
+static void drop_owner_modules(const char *name, const char *end, struct outbuf *out)
+{
+	size_t word = out->size;
+	int depth = 0;
+	for (const char *at = name; at < end; at++) {
+		if (depth && word < out->size && at + 1 < end && text_after(at, "::")) {
+			out->size = word;
+			at++;
+			continue;
+		}
+		depth += depth ? (*at == '<') - (*at == '>' && at[-1] != '-') : opens_owner(name, at);
+		outbuf_char(out, *at);
+		word = isalnum((unsigned char)*at) || *at == '_' ? word : out->size;
 	}
 }
 
 /* Where the next scope or the name after a return type starts, or NULL. Arguments have been elided. */
 static const char *next_component(const char *name)
 {
-	const char *scope = strstr(name, "::"), *space = strchr(name, ' ');
+	const char *scope = strstr(name, "::"), *space = name + strcspn(name, " <");
 	if (!scope)
 		return NULL;
-	return space && space < scope ? space + 1 : scope + 2;
+	return *space == ' ' && space < scope ? space + 1 : scope + 2;
 }
 
 static bool fits(struct outbuf *out, const char *suffix, int width, const struct shortener *shortener)
@@ -66,9 +92,11 @@ void shorten_name(const char *name, int width, const struct shortener *shortener
 	const char *suffix = text_ends_with(name, inlined_suffix) ? inlined_suffix : "";
 	const char *end = name + strlen(name) - strlen(suffix);
 	size_t mark = name[0] == '[' && end - name > 4 && name[2] == ']' && name[3] == ' ' ? 4 : 0;
+	CLEANUP(outbuf_deinit) struct outbuf plain = { 0 };
+	drop_owner_modules(name + mark, end, &plain);
 	for (int kept = DEEPEST_KEPT; kept >= 0; kept--) {
 		out->size = mark;
-		elide_arguments(name + mark, end, kept, shortener->ellipsis, out);
+		elide_arguments(outbuf_cstring(&plain), kept, shortener->ellipsis, out);
 		if (fits(out, suffix, width, shortener))
 			return;
 	}
