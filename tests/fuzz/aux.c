@@ -71,15 +71,16 @@ static void decode(const struct choices *choices, const struct trace_metadata *m
 		   const fragment_vector *fragments)
 {
 	const struct arch *arch = arch_by_name(arches[choices->arch % ARRAY_SIZE(arches)]);
-	CLEANUP(synthesis_deinit) struct synthesis synthesis = {
+	CLEANUP(synthesis_deinit)
+	struct synthesis synthesis = {
 		.arch = arch,
 		.clock = { .multiplier = 40 },
 		.deliver = check_batch,
 	};
 	fuzz_require(!itrace_parse(&synthesis.options, letters[choices->letters % ARRAY_SIZE(letters)]));
 	const struct trace_setting setting = { metadata, programs->machine, arch, .classify = true };
-	AUTO(step_merger_free) struct step_merger *merger =
-		step_merger_new(&setting, fragments, !synthesis.options.ignore_timestamps);
+	AUTO(step_merger_free)
+	struct step_merger *merger = step_merger_new(&setting, fragments, !synthesis.options.ignore_timestamps);
 	const struct step *steps;
 	for (size_t count; (count = step_merger_next(merger, &steps));)
 		synthesis_add(&synthesis, steps, count);

@@ -1,13 +1,20 @@
 #include "util/hist/alike.h"
 
-uint32_t *alike_classify_sites(const struct hist *hist, const struct ranking *labels)
+uint32_t *alike_classify_sites(const struct hist *hist, const uint32_t *label_of, uint32_t label_count,
+			       const bool *place_wanted)
 {
 	const struct catalog *catalog = hist->catalog;
 	const uint32_t *starts = hist->options.inlines ? catalog->levels_start : NULL;
-	uint32_t *classes = xmemdup(hist->place_of, catalog->location_count * sizeof(*classes));
-	uint32_t count =
-		classes_refine(classes, hist->place_count, labels->rank_of, labels->count, catalog->location_count);
-	CLEANUP(interner_deinit) struct interner chains = { 0 };
+	uint32_t *classes = xmemdup(label_of, catalog->location_count * sizeof(*classes));
+	CLEANUP(interner_deinit) struct interner others = { 0 }; /* the classes that are more than a label */
+	for (uint32_t id = 0; id < catalog->location_count; id++) {
+		uint32_t place = hist->place_of[id],
+			 marks = catalog->marks && id < catalog->site_count ? catalog->marks[id] : 0;
+		if (!place_wanted[place] && !marks)
+			continue;
+		const uint32_t key[] = { NO_ID, label_of[id], place_wanted[place] ? place : NO_ID, marks };
+		classes[id] = label_count + interner_add(&others, key, sizeof(key));
+	}
 	auto_vector id_vector chain = { 0 };
 	for (uint32_t site = 0; starts && site < catalog->site_count; site++) {
 		if (starts[site] == starts[site + 1])
@@ -15,7 +22,7 @@ uint32_t *alike_classify_sites(const struct hist *hist, const struct ranking *la
 		chain.count = 0;
 		vector_push(&chain, classes[site]);
 		vector_append(&chain, classes + starts[site], starts[site + 1] - starts[site]);
-		classes[site] = count + interner_add(&chains, chain.items, chain.count * sizeof(*chain.items));
+		classes[site] = label_count + interner_add(&others, chain.items, chain.count * sizeof(*chain.items));
 	}
 	return classes;
 }

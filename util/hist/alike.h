@@ -19,7 +19,11 @@ struct alike_table {
 	id_vector scratch;
 };
 
-/* By site, for the caller to free: equal where sites agree in place and label, as do the functions inlined at them. */
-uint32_t *alike_classify_sites(const struct hist *hist, const struct ranking *labels);
+/*
+ * By site, for the caller to free: equal where sites agree in label and in any wanted place, as do the functions
+ * inlined at them. `label_of` is by location.
+ */
+uint32_t *alike_classify_sites(const struct hist *hist, const uint32_t *label_of, uint32_t label_count,
+			       const bool *place_wanted);
 void alike_table_add(struct alike_table *table, const struct hist *hist, const uint32_t *site_classes, uint32_t entry);
 void alike_table_deinit(struct alike_table *table);

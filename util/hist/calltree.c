@@ -7,7 +7,8 @@
 
 enum {
 	ENTRIES_PER_TURN = 1024,
-	MOST_PLOTS = 8, /* each may repeat the chains of the others */
+	MOST_PLOTS = 8,	     /* each may repeat the chains of the others */
+	WORTH_THINNING = 50, /* the rows' percentages in all, from which making the stacks fewer saves time */
 };
 
 uint64_t graph_least_period(const struct graph_options *options, const struct call_node *node, uint64_t total_period)
@@ -31,8 +32,8 @@ struct plot {
 	struct arena arena;
 	struct alike_table alike;
 	id_vector stack_scratch;
-	/* The current entry's labels in the order of reading, and the hash of each tail of them. */
-	id_vector labels, hashes;
+	/* The current entry's labels in the order of reading, and the end and hash of the chain that starts at each. */
+	id_vector labels, ends, hashes;
 	const uint32_t *kept_labels; /* a lasting copy, once a chain needs one */
 };
 
@@ -46,6 +47,7 @@ struct nursery {
 	struct plot *plots;
 	bool callers_first;
 	const uint32_t *label_of; /* by location */
+	uint32_t light_label;	  /* stands for all that are too light to show */
 	bool *place_wanted, *group_wanted;
 	struct intmap tree_of; /* by place and group */
 };
@@ -58,23 +60,28 @@ static inline uint32_t label_at(const struct nursery *nursery, struct location_s
 static void read_labels(const struct nursery *nursery, struct plot *plot, struct location_stack stack)
 {
 	vector_reserve(&plot->labels, stack.depth + 1);
+	vector_reserve(&plot->ends, stack.depth + 1);
 	vector_reserve(&plot->hashes, stack.depth + 1);
 	plot->labels.count = stack.depth;
 	plot->kept_labels = NULL;
+	uint32_t end = plot->ends.items[stack.depth] = stack.depth;
 	uint64_t hash = plot->hashes.items[stack.depth] = 0;
 	for (uint32_t i = stack.depth; i--;) {
-		plot->labels.items[i] = label_at(nursery, stack, i);
-		plot->hashes.items[i] = hash = hash_word(hash + plot->labels.items[i] + 1);
+		uint32_t label = plot->labels.items[i] = label_at(nursery, stack, i);
+		bool light = label == nursery->light_label;
+		plot->ends.items[i] = end = light ? i : end;
+		plot->hashes.items[i] = hash = hash_word((light ? 0 : hash) + label + 1);
 	}
 }
 
 static void add_chain(struct plot *plot, struct sapling *sapling, uint32_t skipped, const struct alike_entries *entries)
 {
-	uint32_t length = plot->labels.count - skipped, id;
+	uint32_t length = plot->ends.items[skipped] - skipped, id;
+	bool cut = skipped + length < plot->labels.count;
 	struct idtable_search search = idtable_search(&sapling->index, plot->hashes.items[skipped]);
 	while ((id = idtable_next(&search)) != NO_ID) {
 		const struct call_chain *known = &sapling->chains.items[id];
-		if (known->length == length &&
+		if (known->length == length && known->cut == cut &&
 		    memcmp(known->labels, plot->labels.items + skipped, length * sizeof(*known->labels)) == 0)
 			break;
 	}
@@ -83,7 +90,7 @@ static void add_chain(struct plot *plot, struct sapling *sapling, uint32_t skipp
 			plot->kept_labels =
 				arena_memdup(&plot->arena, plot->labels.items, plot->labels.count * sizeof(uint32_t));
 		idtable_add(&sapling->index, &search, id = sapling->chains.count);
-		vector_push(&sapling->chains, (struct call_chain){ plot->kept_labels + skipped, length });
+		vector_push(&sapling->chains, (struct call_chain){ plot->kept_labels + skipped, length, cut });
 	}
 	sapling->chains.items[id].period += entries->period;
 	sapling->chains.items[id].samples += entries->samples;
@@ -94,8 +101,6 @@ static void gather_for_rows(const struct nursery *nursery, struct plot *plot, co
 {
 	const struct hist *hist = nursery->hist;
 	uint32_t index = entries->example;
-	if (!nursery->group_wanted[hist->group_of[index]])
-		return;
 	const struct profile_entry *entry = &hist->catalog->profile->entries.items[index];
 	struct location_stack stack = catalog_stack(hist->catalog, entry, hist->options.inlines, &plot->stack_scratch);
 	bool labels_read = false;
@@ -127,13 +132,19 @@ static void gather_whole(const struct nursery *nursery, struct plot *plot, const
 		labels[i] = label_at(nursery, stack, i);
 	vector_reserve(&plot->saplings->chains, hist->catalog->profile->entries.count / nursery->plot_count);
 	vector_push(&plot->saplings->chains,
-		    (struct call_chain){ labels, stack.depth, entries->period, entries->samples });
+		    (struct call_chain){ labels, stack.depth, false, entries->period, entries->samples });
+}
+
+static inline bool takes_entry(const struct nursery *nursery, uint32_t index)
+{
+	return hist_graphs_entry(nursery->hist, nursery->table, index) &&
+	       (!nursery->group_wanted || nursery->group_wanted[nursery->hist->group_of[index]]);
 }
 
 static void take_entry(const struct nursery *nursery, struct plot *plot, uint32_t index)
 {
 	const struct profile_entry *entry = &nursery->hist->catalog->profile->entries.items[index];
-	if (!hist_graphs_entry(nursery->hist, nursery->table, index))
+	if (!takes_entry(nursery, index))
 		return;
 	if (nursery->site_classes)
 		alike_table_add(&plot->alike, nursery->hist, nursery->site_classes, index);
@@ -157,6 +168,7 @@ static void work_plot(void *context, size_t number, unsigned thread)
 		idtable_deinit(&plot.saplings[tree].index);
 	vector_deinit(&plot.stack_scratch);
 	vector_deinit(&plot.labels);
+	vector_deinit(&plot.ends);
 	vector_deinit(&plot.hashes);
 	nursery->plots[number] = plot;
 }
@@ -170,8 +182,9 @@ static void add_weight(struct call_node *node, const struct call_chain *chain)
 static void add_self_weights(struct call_node *node)
 {
 	for (const struct call_chain *chain = node->chains; chain < node->chains + node->chain_count; chain++) {
-		node->self_period += chain->length == node->end ? chain->period : 0;
-		node->self_samples += chain->length == node->end ? chain->samples : 0;
+		bool ends = chain->length == node->end && !chain->cut;
+		node->self_period += ends ? chain->period : 0;
+		node->self_samples += ends ? chain->samples : 0;
 	}
 }
 
@@ -213,32 +226,67 @@ static void grow_forest(struct nursery *nursery, const struct sort_key *label)
 	}
 }
 
-void call_forest_init(struct call_forest *forest, const struct hist *hist, const struct hist_table *table,
-		      const struct sort_key *label, const uint32_t *rows, size_t row_count)
+static inline void add_up_to(uint64_t *sum, uint64_t amount, uint64_t limit)
 {
+	*sum += MIN(amount, limit - *sum);
+}
+
+/*
+ * By location: its label, or the light one if the stacks with that label weigh less than `least` in all. No branch
+ * can then start with it, and the many stacks that differ only from there on make one chain. Recursion counts twice,
+ * which only keeps a label that could have gone.
+ */
+static uint32_t *labels_with_light_joined(const struct nursery *nursery, uint64_t least)
+{
+	const struct catalog *catalog = nursery->hist->catalog;
+	auto_free uint64_t *by_site = xcalloc(catalog->site_count, sizeof(*by_site));
+	for (uint32_t index = 0; least && index < catalog->profile->entries.count; index++) {
+		const struct profile_entry *entry = &catalog->profile->entries.items[index];
+		for (uint32_t i = takes_entry(nursery, index) ? entry->depth : 0; i--;)
+			add_up_to(&by_site[entry->stack[i]], entry->period, least);
+	}
+	auto_free uint64_t *by_label = xcalloc(nursery->light_label, sizeof(*by_label));
+	for (uint32_t id = 0; id < catalog->location_count; id++) {
+		uint32_t site = id < catalog->site_count ? id : catalog_location(catalog, id).site->id;
+		add_up_to(&by_label[nursery->label_of[id]], by_site[site], least);
+	}
+	uint32_t *labels = xmalloc(catalog->location_count * sizeof(*labels));
+	for (uint32_t id = 0; id < catalog->location_count; id++)
+		labels[id] = by_label[nursery->label_of[id]] < least ? nursery->light_label : nursery->label_of[id];
+	return labels;
+}
+
+void call_forest_init(struct call_forest *forest, const struct hist *hist, const struct hist_table *table,
+		      const struct sort_key *label, const id_vector *rows, uint64_t least_period)
+{
+	const struct ranking *labels = catalog_ranking(hist->catalog, label);
 	auto_free bool *place_wanted = xcalloc(hist->place_count, sizeof(*place_wanted));
 	auto_free bool *group_wanted = xcalloc(hist->group_count, sizeof(*group_wanted));
-	/* It pays where one stack feeds many trees. */
-	auto_free uint32_t *site_classes = hist->options.children && row_count > 1
-						   ? alike_classify_sites(hist, catalog_ranking(hist->catalog, label))
-						   : NULL;
 	struct nursery nursery = {
 		.hist = hist,
 		.table = table,
 		.forest = forest,
 		.gather = gather_for_rows,
-		.site_classes = site_classes,
-		.tree_count = row_count,
+		.tree_count = rows->count,
 		.callers_first = hist->options.callers_first,
-		.label_of = catalog_ranking(hist->catalog, label)->rank_of,
+		.label_of = labels->rank_of,
+		.light_label = labels->count,
 		.place_wanted = place_wanted,
 		.group_wanted = group_wanted,
 	};
-	for (size_t i = 0; i < row_count; i++) {
-		const struct hist_row *row = &hist->rows[rows[i]];
+	double share = 0;
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct hist_row *row = &hist->rows[rows->items[i]];
 		uint64_t place = hist->place_of[row->location];
 		place_wanted[place] = group_wanted[row->group] = true;
 		intmap_put(&nursery.tree_of, place << 32 | row->group)->number = i;
+		share += percent_of(hist_weight(hist, rows->items[i]), table->members[0].period);
+	}
+	auto_free uint32_t *label_of = NULL, *site_classes = NULL;
+	if (hist->options.children && share >= WORTH_THINNING) {
+		nursery.label_of = label_of = labels_with_light_joined(&nursery, least_period);
+		nursery.site_classes = site_classes =
+			alike_classify_sites(hist, label_of, labels->count + 1, place_wanted);
 	}
 	grow_forest(&nursery, label);
 	intmap_deinit(&nursery.tree_of);

@@ -11,6 +11,7 @@
 struct call_chain {
 	const uint32_t *labels;
 	uint32_t length;
+	bool cut; /* the stacks go on, into functions that are too light to show */
 	uint64_t period, samples;
 };
 
@@ -44,9 +45,12 @@ struct call_forest {
 	struct arena arena;
 };
 
-/* One tree for each of the rows, which are of one table. It costs one pass over the profile, however many they are. */
+/*
+ * One tree for each of the rows, which are of one table. It costs about one pass over the profile, however many they
+ * are. No node may then be expanded by less than `least_period`.
+ */
 void call_forest_init(struct call_forest *forest, const struct hist *hist, const struct hist_table *table,
-		      const struct sort_key *label, const uint32_t *rows, size_t row_count);
+		      const struct sort_key *label, const id_vector *rows, uint64_t least_period);
 /* One tree of all the table's stacks. A sample without a stack has one frame. A binary's nameless addresses share a
  * label. */
 void call_forest_init_whole(struct call_forest *forest, const struct hist *hist, const struct hist_table *table,

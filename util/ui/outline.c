@@ -2,7 +2,7 @@
 
 enum {
 	FOLD_BITS = 2,
-	MOST_TREES_AT_ONCE = 128,
+	MOST_TREES_AT_ONCE = 256,
 	SMALLEST_BRANCH = 200, /* unless -g sets a threshold: this fraction of the row */
 };
 
@@ -95,22 +95,35 @@ static uint64_t row_setting(const struct outline *outline, uint64_t name)
 	return setting_of(outline, name, outline->all_open ? FOLD_OPEN_ALL : FOLD_CLOSED);
 }
 
-/* Finding chains takes a pass over the profile, so the light open rows that follow share this one. */
-static void plant_from(struct outline *outline, size_t item)
+/* The period that a child of the node needs, in the tree of a row of that weight. */
+static uint64_t least_period(const struct outline *outline, uint64_t row_weight, const struct call_node *node)
+{
+	return outline->graph.threshold_given
+		       ? graph_least_period(&outline->graph, node, outline->table->members[0].period)
+		       : row_weight / SMALLEST_BRANCH;
+}
+
+/* Finding chains takes a pass over the profile, so the light open rows around the item share this one. */
+static void plant_around(struct outline *outline, size_t item)
 {
 	auto_vector id_vector rows = { 0 };
-	uint64_t weight = 0, budget = outline->table->members[0].period / 4;
-	for (size_t end = MIN(item + MOST_TREES_AT_ONCE, outline->rows.count); item < end && weight <= budget; item++) {
-		uint32_t row = outline->rows.items[item];
+	uint64_t weight = 0, budget = outline->table->members[0].period / 4, lightest = UINT64_MAX;
+	for (size_t step = 0; step < MOST_TREES_AT_ONCE && weight <= budget; step++) {
+		size_t near = step % 2 ? item + step / 2 + 1 : item - step / 2;
+		if (near >= outline->rows.count)
+			continue;
+		uint32_t row = outline->rows.items[near];
 		if (fold_of(row_setting(outline, outline_row_name(outline, row))) == FOLD_CLOSED ||
 		    entry_of(outline, row)->root)
 			continue;
 		vector_push(&rows, row);
 		weight += hist_weight(outline->hist, row);
+		lightest = MIN(lightest, hist_weight(outline->hist, row));
 	}
 	struct call_forest *forest = xnew(struct call_forest);
 	vector_push(&outline->forests, forest);
-	call_forest_init(forest, outline->hist, outline->table, outline->graph.label, rows.items, rows.count);
+	call_forest_init(forest, outline->hist, outline->table, outline->graph.label, &rows,
+			 least_period(outline, lightest, &(struct call_node){ 0 }));
 	for (size_t i = 0; i < rows.count; i++) {
 		struct row_entry *entry = entry_of(outline, rows.items[i]);
 		entry->forest = forest;
@@ -120,10 +133,7 @@ static void plant_from(struct outline *outline, size_t item)
 
 static void expand(struct outline *outline, const struct row_entry *entry, struct call_node *node)
 {
-	uint64_t least = entry->root->period / SMALLEST_BRANCH;
-	if (outline->graph.threshold_given)
-		least = graph_least_period(&outline->graph, node, outline->table->members[0].period);
-	call_node_expand(node, entry->forest, least, &outline->grower);
+	call_node_expand(node, entry->forest, least_period(outline, entry->root->period, node), &outline->grower);
 }
 
 static void add_branches(struct outline *outline, struct row_entry *entry, struct call_node *node,
@@ -175,7 +185,7 @@ static const struct row_entry *lines_of(struct outline *outline, size_t item)
 	vector_push(&entry->lines, line);
 	if (line.open) {
 		if (!entry->root)
-			plant_from(outline, item);
+			plant_around(outline, item);
 		expand(outline, entry, entry->root);
 		add_branches(outline, entry, entry->root, line, setting);
 	}

@@ -181,8 +181,7 @@ static void plant_trees(struct table_printer *printer)
 	vector_for_each(row, &printer->rows)
 		if (hist_weight(layout->hist, *row) >= least)
 			vector_push(&printer->tree_rows, *row);
-	call_forest_init(&printer->forest, layout->hist, layout->table, graph->label, printer->tree_rows.items,
-			 printer->tree_rows.count);
+	call_forest_init(&printer->forest, layout->hist, layout->table, graph->label, &printer->tree_rows, least);
 }
 
 static void cut_pieces(struct table_printer *printer)
