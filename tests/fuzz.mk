@@ -12,7 +12,7 @@ FUZZ_PROGRAMS := $(FUZZERS:%=$(BUILD)/fuzz-%)
 $(FUZZ_PROGRAMS): $(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(call objects,$(LIBRARY_SOURCES))
 	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $^ -Wl,--as-needed $(LIBS) -o $@
 
-$(BUILD)/fuzz-recording: $(patsubst %,$(BUILD)/builtin-%.o,annotate buildid-list evlist export record report script trace)
+$(BUILD)/fuzz-recording: $(call objects,$(wildcard builtin-*.c))
 
 -include $(FUZZERS:%=$(BUILD)/tests/fuzz/%.d)
 

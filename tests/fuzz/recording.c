@@ -1,6 +1,6 @@
 /*
- * perf.data in every form, through the commands that read it. The input is a recording and one more byte, whose low
- * half picks the command and whose high half says how the recording arrives.
+ * perf.data in every form, through the commands that read it. The input is a recording and one more byte, whose two
+ * high bits say how the recording arrives, and whose others pick the command.
  */
 #include <zstd.h>
 
@@ -11,34 +11,39 @@
 #include "util/data/format.h"
 
 enum {
-	THROUGH_PIPE = 1 << 4,
+	THROUGH_PIPE = 1 << 6,
 	/* Changes to compressed bytes reach little, so the target compresses the records of a pipe itself. */
-	COMPRESSED = 1 << 5,
+	COMPRESSED = 1 << 7,
 	PIECE_SIZE = 301,
 };
 
 #define NAMES " --kallsyms kallsyms --ignore-vmlinux"
 
+/* Each command line goes on with the recording's path. */
 static const struct reader {
 	int (*run)(int argc, char **argv);
 	const char *line;
-} readers[16] = {
-	{ cmd_script, "script --header -I --show-mmap-events --show-task-events --show-lost-events" NAMES },
-	{ cmd_script, "script -F +srcline,+misc,+insn,+dsoff --deltatime" NAMES },
-	{ cmd_script, "script -F ip,sym,addr,data_src,weight,iregs,brstack,brstacksym,phys_addr" NAMES },
-	{ cmd_script, "script --header -I --time 10%-90% --comms app" NAMES },
-	{ cmd_report, "report --stdio" NAMES },
-	{ cmd_report, "report --stdio --no-children -g folded -s pid,cpu,srcline,time,period" NAMES },
-	{ cmd_report, "report --stdio --branch-history" NAMES },
-	{ cmd_report, "report -D" NAMES },
-	{ cmd_report, "report --mmaps" NAMES },
-	{ cmd_export, "export --format pprof" NAMES },
-	{ cmd_export, "export --format firefox" NAMES },
-	{ cmd_export, "export --format flamegraph" NAMES },
-	{ cmd_annotate, "annotate --stdio" NAMES },
-	{ cmd_trace, "trace -S" },
-	{ cmd_evlist, "evlist -v --trace-fields" },
-	{ cmd_buildid_list, "buildid-list -H" },
+} readers[] = {
+	{ cmd_script, "script --header -I --show-mmap-events --show-task-events --show-lost-events" NAMES " -i" },
+	{ cmd_script, "script -F +srcline,+misc,+insn,+dsoff --deltatime" NAMES " -i" },
+	{ cmd_script, "script -F ip,sym,addr,data_src,weight,iregs,brstack,brstacksym,phys_addr" NAMES " -i" },
+	{ cmd_script, "script --header -I --time 10%-90% --comms app" NAMES " -i" },
+	{ cmd_report, "report --stdio" NAMES " -i" },
+	{ cmd_report, "report --stdio --no-children -g folded -s pid,cpu,srcline,time,period" NAMES " -i" },
+	{ cmd_report, "report --stdio --branch-history" NAMES " -i" },
+	{ cmd_report, "report -D" NAMES " -i" },
+	{ cmd_report, "report --mmaps" NAMES " -i" },
+	{ cmd_export, "export --format pprof" NAMES " -i" },
+	{ cmd_export, "export --format firefox" NAMES " -i" },
+	{ cmd_export, "export --format flamegraph" NAMES " -i" },
+	{ cmd_annotate, "annotate --stdio" NAMES " -i" },
+	{ cmd_trace, "trace -S -i" },
+	{ cmd_evlist, "evlist -v --trace-fields -i" },
+	{ cmd_buildid_list, "buildid-list -H -i" },
+	{ cmd_script, "script --itrace=i2g4l4be -F +flags,+callindent" NAMES " -i" },
+	{ cmd_diff, "diff" NAMES " baseline" },
+	{ cmd_stat, "stat report -i" },
+	{ cmd_stat, "stat report --per-core -j -i" },
 };
 
 static void compress_records(struct span recording, struct outbuf *out)
@@ -67,7 +72,7 @@ static int filled_pipe(struct span bytes)
 
 static void read_with(const struct reader *reader, int fd)
 {
-	auto_free char *line = xasprintf("%s -i /proc/self/fd/%d", reader->line, fd);
+	auto_free char *line = xasprintf("%s /proc/self/fd/%d", reader->line, fd);
 	char *words[32] = { 0 }, *rest = line;
 	int count = 0;
 	while (rest)
@@ -87,6 +92,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		recording = (struct span){ (const uint8_t *)packed.data, packed.size };
 	}
 	auto_close int fd = choice & THROUGH_PIPE ? filled_pipe(recording) : fuzz_file(recording.data, recording.size);
-	read_with(&readers[choice % ARRAY_SIZE(readers)], fd);
+	read_with(&readers[choice % THROUGH_PIPE % ARRAY_SIZE(readers)], fd);
 	return 0;
 }

@@ -31,7 +31,7 @@ for count in 65536, 65537:
     rec.sample(1, 7, 0x1000, event=count - 1)
     rec.write(f"events-{count}.data")
 
-rec = Specimen(USUAL | CALLCHAIN)
+rec = specimen(USUAL | CALLCHAIN)
 rec.sample(4, 7, CODE, (CONTEXT_USER, *(CODE + 9 * (index % 4) for index in range(8180))))
 rec.write("deep.data")
 generated()

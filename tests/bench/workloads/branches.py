@@ -9,9 +9,9 @@ import sys
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[2] / "shell/lib"))
-from perfdata import IP, PERIOD, TID, TIME, Recording
+from perfdata import BRANCH_STACK, IP, PERIOD, TID, TIME, Recording
 
-BRANCH_STACK, ANY_USER_BRANCH, HAS_BRANCH_STACKS, PREDICTED = 1 << 11, 9, 15, 2
+ANY_USER_BRANCH, HAS_BRANCH_STACKS, PREDICTED = 9, 15, 2
 BASE = 0x555500000000
 
 program, count, output = os.path.abspath(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
@@ -19,18 +19,9 @@ listing = subprocess.check_output(["objdump", "-d", "-j", ".text", "--no-show-ra
 jumps = [(BASE + int(source, 16), BASE + int(target, 16))
          for source, target in re.findall(r"^ *(\w+):\t(?:j\w+|call|b[.\w]*)\s+([0-9a-f]+) <", listing, re.M)]
 
-
-class BranchRecording(Recording):
-    def attr(self, *arguments):
-        attr = super().attr(*arguments)
-        return attr[:72] + self.pack("Q", ANY_USER_BRANCH) + attr[80:]
-
-    def features(self):
-        return {**super().features(), HAS_BRANCH_STACKS: b""}
-
-
 random.seed(1)
-recording = BranchRecording(IP | TID | TIME | PERIOD | BRANCH_STACK, events=("cycles",))
+recording = Recording(IP | TID | TIME | PERIOD | BRANCH_STACK, events=("cycles",), branch_sample_type=ANY_USER_BRANCH,
+                      more_features={HAS_BRANCH_STACKS: b""})
 recording.hostname = os.uname().nodename
 recording.comm(1, 100, os.path.basename(program))
 recording.mmap(2, 100, BASE, os.path.getsize(program), program, inode=os.stat(program).st_ino)

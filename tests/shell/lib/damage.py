@@ -16,7 +16,8 @@ SECONDS, MEMORY = 60, 2 << 30
 READERS = (
     "report --stdio --header -I", "script --show-mmap-events --show-task-events", "script -F +srcline", "report -D",
     "report --mmaps", "annotate --stdio", "export --format pprof", "export --format firefox", "export --format flamegraph",
-    "evlist -v --trace-fields", "buildid-list -H", "trace", "archive -o damaged.tar.zst", "diff {0} {0}")
+    "evlist -v --trace-fields", "buildid-list -H", "trace", "archive -o damaged.tar.zst", "diff {0} {0}", "stat report",
+    "script --itrace=i2gle")
 WORDS = (0, 1, 8, 0x7f, 0xffff, 2**31 - 1, 2**31, 2**32 - 1, 2**63, 2**64 - 1)
 
 

@@ -11,13 +11,9 @@ import sys
 import perfdata
 
 TEXT, SYMBOL_SIZE = 0xFFFF_FFFF_8100_0000, 0x100
-FIELDS = {"addr": perfdata.ADDR, "stack": perfdata.CALLCHAIN, "branches": 1 << 11, "weight": 1 << 14, "data_src": 1 << 15}
+FIELDS = {"addr": perfdata.ADDR, "stack": perfdata.CALLCHAIN, "branches": perfdata.BRANCH_STACK,
+          "weight": perfdata.WEIGHT, "data_src": perfdata.DATA_SRC}
 addresses = {"_text": TEXT}
-
-
-class CyclesRecording(perfdata.Recording):
-    def attr(self):
-        return self.pack("I", 0) + super().attr()[4:]
 
 
 def address(name):
@@ -37,7 +33,8 @@ def add_sample(recording, time, tid, sample):
 def main():
     samples = [json.loads(line) for line in sys.stdin]
     fields = perfdata.IP | perfdata.TID | perfdata.TIME | perfdata.PERIOD
-    recording = CyclesRecording(fields | sum(bit for key, bit in FIELDS.items() if key in samples[0]), events=["cycles"])
+    fields |= sum(bit for key, bit in FIELDS.items() if key in samples[0])
+    recording = perfdata.Recording(fields, events=["cycles"], type=perfdata.HARDWARE)
     kernel = recording.pack("iiQQQ", -1, 0, TEXT, 1 << 28, TEXT) + perfdata.padded(b"[kernel.kallsyms]_text\0")
     recording.side_band(1, kernel, 0, 0, 0, perfdata.KERNEL)
     names = {}

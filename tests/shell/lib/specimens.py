@@ -1,11 +1,13 @@
 """Small, sound files that between them use every form and field, as starting points for damage."""
 import struct
 import subprocess
+import sys
 
 from perfdata import *
 
-STREAM_ID, RAW, BRANCH_STACK, REGS_USER, STACK_USER, WEIGHT, DATA_SRC = (1 << bit for bit in range(9, 16))
-REGS_INTR, PHYS_ADDR, WEIGHT_STRUCT = 1 << 18, 1 << 19, 1 << 24
+sys.path.append(os.path.join(os.path.dirname(__file__), "hwtrace"))
+import coresight
+
 USUAL = IP | TID | TIME | ID | CPU | PERIOD
 # The program is mapped from its first byte, so that its functions lie at CODE, 16 bytes apart.
 BASE, CODE, STACK, KERNEL_CODE = 0x1000, 0x1100, 0x7000, 0xffffffff81000000
@@ -74,32 +76,18 @@ def program(arch):
     return start + body[len(start):] + headers
 
 
-class Specimen(Recording):
-    """Has a process that runs ./program, and may have more features, and other members in its attr."""
-
-    def __init__(self, fields, members=(), more_features=None, **form):
-        super().__init__(fields, **form)
-        self.members, self.more_features = members, more_features or {}
-        self.mmap(0, -1, KERNEL_CODE, 0x1000, "[kernel.kallsyms]_text", KERNEL_CODE, KERNEL)
-        self.comm(1, 7, "app", is_exec=True)
-        self.mmap(2, 7, BASE, 0x1000, "/proc/self/cwd/program", build_id=BUILD_ID)
-        self.fork(3, 7, 8)
-
-    def attr(self):
-        attr = bytearray(super().attr())
-        for offset, layout, value in self.members:
-            struct.pack_into(self.order + layout, attr, offset, value)
-        return bytes(attr)
-
-    def features(self):
-        return dict(sorted({**super().features(), **self.more_features}.items()))
-
-    def append_to_sample(self, data):
-        self.add(9, self.records.pop()[8:] + data, USER)
+def specimen(fields, **form):
+    """A recording that has a process which runs the program of its architecture."""
+    rec = Recording(fields, **form)
+    rec.mmap(0, -1, KERNEL_CODE, 0x1000, "[kernel.kallsyms]_text", KERNEL_CODE, KERNEL)
+    rec.comm(1, 7, "app", is_exec=True)
+    rec.mmap(2, 7, BASE, 0x1000, f"/proc/self/cwd/program-{rec.arch}", build_id=BUILD_ID)
+    rec.fork(3, 7, 8)
+    return rec
 
 
 def flat(**form):
-    rec = Specimen(USUAL, events=("first", "second"), **form)
+    rec = specimen(USUAL, events=("first", "second"), **form)
     for index in range(6):
         rec.sample(4 + index, 7 + index % 2, CODE + 9 * index, event=index % 2, period=index + 1)
         if index % 3 == 2:
@@ -108,7 +96,7 @@ def flat(**form):
 
 
 def chains(**form):
-    rec = Specimen(USUAL | CALLCHAIN, **form)
+    rec = specimen(USUAL | CALLCHAIN, **form)
     rec.mmap(3, 7, 0x9000, 0x1000, "//anon")
     rec.sample(4, 8, KERNEL_CODE + 1, (CONTEXT_KERNEL, KERNEL_CODE + 1, CONTEXT_DEFERRED, 77), mode=KERNEL)
     rec.end_round()
@@ -118,7 +106,7 @@ def chains(**form):
 
 
 def copied_stacks():
-    rec = Specimen(USUAL | CALLCHAIN | REGS_USER | STACK_USER, ((80, "Q", 0x1c2), (88, "I", 48)))
+    rec = specimen(USUAL | CALLCHAIN | REGS_USER | STACK_USER, sample_regs_user=0x1c2, sample_stack_user=48)
     for time, ip in enumerate((CODE + 32, CODE + 48, CODE + 65), 4):
         stack = (CODE + 22, 0, CODE + 9, STACK + 40, CODE + 9, STACK + 64)
         rec.sample(time, 7, ip, (CONTEXT_USER, ip, CODE + 9, CODE + 81), tail=(2, 0, STACK + 24, STACK, ip, 48, *stack, 48))
@@ -127,7 +115,7 @@ def copied_stacks():
 
 def every_field(**form):
     fields = USUAL | ADDR | READ | BRANCH_STACK | WEIGHT_STRUCT | DATA_SRC | REGS_INTR | PHYS_ADDR
-    rec = Specimen(fields, ((72, "Q", 8), (96, "Q", 3)), events=("first", "second"), read_format=12, **form)
+    rec = specimen(fields, events=("first", "second"), read_format=12, branch_sample_type=8, sample_regs_intr=3, **form)
     for time in 4, 5:
         branches = (2, CODE + 17, CODE + 32, 0x21, CODE + 4, CODE + 16, 0x52)
         rec.sample(time, 7, CODE + 32, addr=STACK, counters=(time, 2 * time), tail=(*branches, 9, 0x68100142, 2, 1, 2, 64))
@@ -138,7 +126,7 @@ def every_record_and_feature():
     rec = flat()
     words, text = (lambda *values: rec.pack(f"{len(values)}I", *values)), lambda value: words(8) + padded(value.encode() + b"\0")
     listed = lambda *values: words(len(values)) + b"".join(map(text, values))
-    build_id = rec.encode(67, words(7) + BUILD_ID + words(20) + padded(b"/proc/self/cwd/program\0"), USER | 1 << 15)
+    build_id = rec.build_id_entry(7, "/proc/self/cwd/program-x86_64", BUILD_ID)
     rec.more_features = {
         2: build_id, 4: text("6.1"), 5: text("0.1"), 7: words(1, 1), 8: text("cpu"), 9: text("id"), 10: words(1, 0),
         11: listed("perf", "record"), 13: listed("0") * 2 + words(0, 0) + listed("0") + words(0),
@@ -154,6 +142,62 @@ def every_record_and_feature():
     for kind, body in kernel_records.items():
         rec.side_band(kind, body, 7, 7, 20)
     rec.records[:0] = rec.encode(69, rec.pack("5Q", 1, 1, 0, 0, 7)), rec.encode(78, rec.pack("QQ", 2, 1) + b"named\0\0\0"), build_id
+    return rec
+
+
+def hardware_trace(arch, metadata, trace):
+    rec = specimen(USUAL, arch=arch, type=coresight.PMU_TYPE)
+    rec.add(79, rec.words(1, 80, 4, 0, -1, 1))  # the trace's clock
+    rec.describe_trace(*metadata)
+    rec.side_band(12, rec.pack("ii", 7, 7), 7, 7, 4)
+    rec.side_band(21, rec.words(coresight.trace_id(0)), 7, 7, 4)
+    for index in range(2):
+        rec.side_band(11, rec.words(index * len(trace), len(trace), index), 7, 7, 5 + index)
+        rec.trace_buffer(5 + index, 7, 0, 0, index * len(trace), trace)
+        rec.end_round()
+    return rec
+
+
+# The first function calls the second, and that the third.
+X86_BRANCHES = (CODE + 4, CODE + 16), (CODE + 17, CODE + 32), (CODE + 33, CODE + 22), (CODE + 23, CODE + 9)
+
+
+def bts():
+    trace = b"".join(struct.pack("<QQ8x", *branch) for branch in ((0, CODE), *X86_BRANCHES, (CODE + 10, 0)))
+    return hardware_trace("x86_64", (2, coresight.PMU_TYPE), trace)
+
+
+def bts_samples():
+    rec = specimen(USUAL | ADDR, events=("branches",), type=HARDWARE, config=4)
+    for time, (source, target) in enumerate(X86_BRANCHES, 4):
+        rec.sample(time, 7, source, addr=target)
+    return rec
+
+
+def etm():
+    encoder = coresight.V4Encoder("el1", ticks=0)
+    encoder.start(CODE, 7)
+    encoder.atom(True)
+    encoder.atom(True)
+    for address in CODE + 20, CODE + 8:
+        encoder.atom(True)
+        encoder.go_to(address)
+    encoder.exception(coresight.EXCEPTION_IRQ, CODE + 8)
+    unit = coresight.v4_unit(0, "el1", timestamps=True, kernel_clock=True)
+    return hardware_trace("aarch64", coresight.metadata([unit]), coresight.framed(coresight.trace_id(0), encoder.take()))
+
+
+def counts():
+    """What `perf stat record` writes, on a machine with every feature."""
+    rec = Recording(0, events=("task-clock", "cycles"), more_features=every_record_and_feature().more_features)
+    rec.add(73, rec.words(1, 7) + padded(b"app", 16))
+    rec.add(75, rec.words(3, 0, 1, 1, 100, 2, 1))
+    rec.add(78, rec.words(0, 1) + padded(b"msec"))
+    rec.add(78, rec.words(1, 1) + rec.pack("d", 1e-6))
+    for time, is_final in (10**8, 0), (2 * 10**8, 1):
+        for event in 1, 2:
+            rec.add(76, rec.pack("QiI3Q", event, 0, 0, event * time, time, time // event))
+        rec.add(77, rec.words(is_final, time))
     return rec
 
 
@@ -182,8 +226,8 @@ PRINT_FORMATS = {
 
 
 def tracepoint(system, name, fields, print_format, **form):
-    rec = Specimen(USUAL | RAW, ((0, "I", 2),), {1: tracing_data(system, name, fields, print_format)},
-                   events=(f"{system}:{name}",), **form)
+    rec = specimen(USUAL | RAW, type=TRACEPOINT, events=(f"{system}:{name}",),
+                   more_features={1: tracing_data(system, name, fields, print_format)}, **form)
     for time in 4, 5:
         raw = struct.pack("<8xq8s4HQ10H8s", time - 2, b"app", 60, 3, 28, 4, KERNEL_CODE + 1, 2, *range(9), b"hi")
         rec.sample(time, 7, CODE)
@@ -192,15 +236,17 @@ def tracepoint(system, name, fields, print_format, **form):
 
 
 def generated():
-    """Gives recordings by name, and writes the program and the kernel symbols that they need."""
-    with open("program", "wb") as out:
-        out.write(program("x86_64"))
+    """Gives recordings by name, and writes the programs and the kernel symbols that they need."""
+    for arch in "x86_64", "aarch64":
+        with open(f"program-{arch}", "wb") as out:
+            out.write(program(arch))
     with open("kallsyms", "w") as out:
         out.write(f"{KERNEL_CODE:x} T _text\n{KERNEL_CODE + 64:x} T _etext\n")
     recordings = {
         "flat": flat(), "untimed": flat(flags=()), "chains": chains(flags=(SAMPLE_ID_ALL, DEFER_CALLCHAIN)),
         "swapped": chains(order=">"), "dwarf": copied_stacks(), "fields": every_field(),
         "swapped-fields": every_field(order=">"), "records": every_record_and_feature(),
+        "bts": bts(), "bts-samples": bts_samples(), "etm": etm(), "counts": counts(),
         "syscalls": tracepoint("raw_syscalls", "sys_enter", (FIELDS[0], ("unsigned long args[6]", 16, 48)), '""'),
         **{name: tracepoint("test", name, FIELDS, text) for name, text in PRINT_FORMATS.items()}}
     return {**{name: rec.as_file() for name, rec in recordings.items()},
