@@ -107,6 +107,8 @@ static void test_signs_are_kept(void **state)
 	expect_text("\"%d %s\", REC->small, REC->ret < 0 ? \"failed\" : \"ok\"", &usual, "-2 failed");
 	expect_text("\"%d %d %d\", REC->ret / 2, REC->ret >> 1, (u8)REC->ret", &usual, "-2 -3 251");
 	expect_text("\"%d %d\", REC->ret / (REC->small + 2), !REC->ret", &usual, "0 0");
+	expect_text("\"%d %d %d %lld\", (uint8_t)REC->ret, (bool)REC->ret, (uint)REC->ret > 0, (loff_t)REC->ret << 32",
+		    &usual, "251 1 1 -21474836480");
 }
 
 static void test_operators_group_as_in_c(void **state)

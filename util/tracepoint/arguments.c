@@ -171,20 +171,54 @@ static const struct expression *make_pointee(struct argument_parser *parser, con
 
 /* --- Types --- */
 
+/* u32, __s8, uint64_t and their like, and the kernel's other names for numbers of a known size. */
+static bool is_known_typedef(const char *word, unsigned long_size, struct integer_type *type)
+{
+	const struct {
+		const char *name;
+		struct integer_type type;
+	} typedefs[] = {
+		{ "u8", { 1 } },
+		{ "s8", { 1, true } },
+		{ "u16", { 2 } },
+		{ "s16", { 2, true } },
+		{ "u32", { 4 } },
+		{ "s32", { 4, true } },
+		{ "u64", { 8 } },
+		{ "s64", { 8, true } },
+		{ "uint8_t", { 1 } },
+		{ "int8_t", { 1, true } },
+		{ "uint16_t", { 2 } },
+		{ "int16_t", { 2, true } },
+		{ "uint32_t", { 4 } },
+		{ "int32_t", { 4, true } },
+		{ "uint64_t", { 8 } },
+		{ "int64_t", { 8, true } },
+		{ "uint", { 4 } },
+		{ "loff_t", { 8, true } },
+		{ "size_t", { long_size } },
+		{ "ssize_t", { long_size, true } },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(typedefs); i++) {
+		if (text_equal(text_after(word, "__") ?: word, typedefs[i].name)) {
+			*type = typedefs[i].type;
+			return true;
+		}
+	}
+	return false;
+}
+
 /* Reads words and stars up to a closing parenthesis, if they can be a type. Its size is 0 where that is not known. */
 static bool take_type(struct argument_parser *parser, struct integer_type *type)
 {
 	unsigned words = 0, longs = 0;
 	*type = (struct integer_type){ 0, true };
 	for (const char *word; *(word = take_word(parser)); words++) {
-		const char *sized = text_after(word, "__") ?: word;
-		uint64_t bits;
 		if (isdigit((unsigned char)*word) || text_equal(word, "REC"))
 			return false;
-		if (strchr("us", *sized) && *sized && text_to_u64(sized + 1, &bits) && bits >= 8 && bits <= 64 &&
-		    !(bits & (bits - 1)))
-			*type = (struct integer_type){ bits / 8, *sized == 's' };
-		else if (text_equal(word, "unsigned"))
+		if (is_known_typedef(word, parser->scope->long_size, type))
+			continue;
+		if (text_equal(word, "unsigned"))
 			*type = (struct integer_type){ type->size ?: sizeof(int), false };
 		else if (text_equal(word, "long"))
 			type->size = longs++ ? sizeof(uint64_t) : parser->scope->long_size;
@@ -367,7 +401,8 @@ static const struct expression *parse_call(struct argument_parser *parser, const
 			return helpers[i].take(parser);
 
 	uint64_t bits;
-	if (!text_to_u64(text_after(name, "__fswab") ?: text_after(name, "__builtin_bswap") ?: "", &bits) || (bits != 16 && bits != 32 && bits != 64))
+	const char *width = text_after(name, "__fswab") ?: text_after(name, "__builtin_bswap");
+	if (!width || !text_to_u64(width, &bits) || (bits != 16 && bits != 32 && bits != 64))
 		return NULL;
 	const struct expression *value = as_number(parse_expression(parser));
 	return value ? make(parser, (struct expression){ EXPRESSION_SWAP_BYTES, { bits / 8 }, .left = value }) : NULL;
@@ -447,6 +482,8 @@ static const struct expression *parse_prefixed(struct argument_parser *parser)
 			       ? make(parser, (struct expression){ EXPRESSION_STRING, .field = place->field })
 			       : NULL;
 	}
+	if (accept_sign(parser, "(bool)"))
+		return make_binary(parser, EXPRESSION_UNEQUAL, make_constant(parser, 0, int_type), parse_unary(parser));
 	const char *start = parser->next;
 	struct integer_type type;
 	if (accept_sign(parser, "(") && take_type(parser, &type))
