@@ -49,9 +49,10 @@ def unwind_table(word, return_register, entry, functions):
     return table + bytes(4)
 
 
-def program(arch):
+def program(arch, functions=None):
     """An ELF file of a few functions, with symbols, a build id and unwind tables."""
-    machine, word, return_register, entry, functions = ARCHITECTURES[arch]
+    machine, word, return_register, entry, usual_functions = ARCHITECTURES[arch]
+    functions = functions or usual_functions
 
     def pack(layout, *values):
         return struct.pack("<" + layout.replace("W", "Q" if word == 8 else "I"), *values)
@@ -201,15 +202,15 @@ def counts():
     return rec
 
 
-def tracing_data(system, name, fields, print_format):
+def tracing_data(system, name, fields, print_format, copies=1):
     lines = "".join(f"\tfield:{declaration};\toffset:{offset};\tsize:{size};\tsigned:{int(declaration.startswith('long'))};\n"
                     for declaration, offset, size in fields)
     text = (f"name: {name}\nID: 0\nformat:\n\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
             f"{lines}\nprint fmt: {print_format}\n")
     sized = lambda layout, data: struct.pack("<" + layout, len(data)) + data
     return b"".join((b"\x17\x08Dtracing0.6\0\0\x08", struct.pack("<I", 4096), b"header_page\0", bytes(8), b"header_event\0",
-                     struct.pack("<QII", 0, 0, 1), system.encode() + b"\0", struct.pack("<I", 1), sized("Q", text.encode()),
-                     bytes(4), sized("I", b'0x3 : "constant"\n'), bytes(8)))
+                     struct.pack("<QII", 0, 0, 1), system.encode() + b"\0", struct.pack("<I", copies),
+                     sized("Q", text.encode()) * copies, bytes(4), sized("I", b'0x3 : "constant"\n'), bytes(8)))
 
 
 FIELDS = (("long id", 8, 8), ("char comm[8]", 16, 8), ("__data_loc char[] name", 24, 4), ("__rel_loc u8[] bytes", 28, 4),
