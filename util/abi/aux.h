@@ -19,7 +19,6 @@ enum trace_format {
 
 /* Bits of ETMCR (version 3 and PTM) and of TRCCONFIGR (version 4 and ETE). */
 enum etm_config_bit {
-	ETMCR_CYCLE_ACCURATE = 1 << 12,
 	ETMCR_CONTEXT_ID = 3 << 14,
 	ETMCR_TIMESTAMPS = 1 << 28,
 	TRCCONFIGR_BRANCH_BROADCAST = 1 << 3,

@@ -39,6 +39,13 @@ enum {
 	RECORD_TYPE_COUNT,
 };
 
+/* The first word of RECORD_EVENT_UPDATE. An id and the new value follow. */
+enum event_update {
+	UPDATE_UNIT,
+	UPDATE_SCALE,
+	UPDATE_NAME,
+};
+
 struct PACKED record_header {
 	uint32_t type;
 	uint16_t misc, size;

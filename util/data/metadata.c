@@ -2,7 +2,6 @@
 
 enum {
 	MOST_EVENTS = 1 << 16,
-	EVENT_UPDATE_NAME = 2,
 	RECORD_SIMPLEPERF_EVENT_ID = 32774,
 	RECORD_SIMPLEPERF_TRACING_DATA = 32777,
 };
@@ -113,7 +112,7 @@ struct error *metadata_read_record(struct recording *recording, const struct rec
 		read_simpleperf_ids(recording, body);
 		break;
 	case RECORD_EVENT_UPDATE:
-		if (cursor_u64(&body) == EVENT_UPDATE_NAME) {
+		if (cursor_u64(&body) == UPDATE_NAME) {
 			struct event *event = intmap_get(&recording->events_by_id, cursor_u64(&body));
 			set_name(recording, event, (const char *)body.next, cursor_left(&body));
 		}

@@ -20,8 +20,7 @@ enum {
 	LARGEST_EXPANSION = 1 << 14,
 };
 
-/* What even the smallest archive may unpack to. The parts that are cut from binaries are holes, which cost only time.
- */
+/* What even the smallest archive may unpack to. What is cut from binaries is holes, which cost only time. */
 #define FREE_BYTES BIT(28)
 #define FREE_BYTES_WITH_HOLES BIT(34)
 

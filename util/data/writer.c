@@ -356,9 +356,6 @@ static void put_feature_record(struct outbuf *out, uint64_t feature, const struc
 /* In a pipe, this is where some readers look for a name, and many events' descriptions exceed one record. */
 static void put_name_record(struct outbuf *out, const struct written_event *event)
 {
-	enum {
-		UPDATE_NAME = 2
-	};
 	size_t start = record_open(out, RECORD_EVENT_UPDATE, 0);
 	outbuf_u64(out, UPDATE_NAME);
 	outbuf_u64(out, event->id_count ? event->ids[0] : 0);

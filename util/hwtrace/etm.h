@@ -1,4 +1,4 @@
-/* Arm CoreSight instruction trace (ETMv3, PTM, ETMv4 and ETE), decoded by OpenCSD. */
+/* Arm CoreSight instruction trace (ETMv3, PTM, ETMv4 and ETE): a fragment's frames, parted among the units. */
 #pragma once
 
 #include "util/hwtrace/decoder.h"

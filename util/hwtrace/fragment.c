@@ -1,10 +1,10 @@
 #include "util/hwtrace/fragment.h"
 
+#include <linux/perf_event.h>
+
 #include "util/base/sort.h"
 
 enum {
-	AUX_TRUNCATED = 0x1,
-	AUX_OVERWRITE = 0x2,
 	AUX_CORESIGHT_RAW = 0x100,
 	/* A payload is padded to 8 bytes, and no AUX record covers the padding. */
 	MOST_PADDING = 7,
@@ -36,7 +36,7 @@ static void place_extents(const struct fragment_cutter *cutter, bool per_cpu, cu
 	vector_for_each(extent, &cutter->extents) {
 		struct cut cut = { ring_of(per_cpu, extent->cpu, extent->tid), extent->offset, extent->offset, extent };
 		/* In a ring that is overwritten, the record gives the end of the new data. */
-		if (extent->flags & AUX_OVERWRITE)
+		if (extent->flags & PERF_AUX_FLAG_OVERWRITE)
 			cut.start -= MIN(extent->size, cut.start);
 		else
 			cut.end += MIN(extent->size, UINT64_MAX - cut.end);
@@ -77,7 +77,7 @@ static void add_fragment(const struct ring_cuts *ring, const struct trace_buffer
 		.start_time = follows ? vector_last(fragments)->time : 0,
 		.time = extent ? extent->time : buffer->time,
 		.raw = ring->count && (extent ? extent : ring->cuts->extent)->flags & AUX_CORESIGHT_RAW,
-		.truncated = extent && extent->flags & AUX_TRUNCATED,
+		.truncated = extent && extent->flags & PERF_AUX_FLAG_TRUNCATED,
 	};
 	vector_push(fragments, fragment);
 }

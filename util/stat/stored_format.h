@@ -4,9 +4,6 @@
 #include "util/abi/record.h"
 
 enum {
-	UPDATE_UNIT = 0,
-	UPDATE_SCALE = 1,
-
 	CONFIG_AGGREGATION = 0,
 	CONFIG_INTERVAL = 1, /* milliseconds */
 	CONFIG_SCALE = 2,
