@@ -112,12 +112,14 @@ static void parse_arguments(struct settings *settings, int argc, char **argv)
 		settings->session.itrace.chain_depth = ITRACE_MOST_ENTRIES;
 }
 
-static struct error *read_input(const struct settings *settings, size_t index, struct input *input, struct hist **hist)
+static struct error *read_input(const struct settings *settings, size_t index, struct inputs *inputs)
 {
+	struct input *input = &inputs->items[index];
 	struct session_options options = settings->session;
 	const char *time = settings->times.items[settings->times.count > 1 ? index : 0];
 	options.input = settings->paths.items[index];
 	options.filter.time = *time ? time : NULL;
+	options.search.elder = index ? inputs->items[0].session->binaries : NULL;
 	TRY(session_open(&options, &input->session));
 
 	struct view view = settings->view;
@@ -126,13 +128,13 @@ static struct error *read_input(const struct settings *settings, size_t index, s
 	view.catalog.inlines = false;
 	TRY(profile_read(input->session, &view.profile, &input->profile));
 	input->catalog = catalog_new(input->profile, &view.catalog);
-	*hist = hist_new(input->catalog, &view.hist);
+	inputs->hists[index] = hist_new(input->catalog, &view.hist);
 	return NULL;
 }
 
 static void inputs_deinit(struct inputs *inputs)
 {
-	for (size_t i = 0; i < MOST_RECORDINGS; i++) {
+	for (size_t i = MOST_RECORDINGS; i--;) {
 		hist_free_on_exit(&inputs->hists[i]);
 		catalog_free_on_exit(&inputs->items[i].catalog);
 		profile_free_on_exit(&inputs->items[i].profile);
@@ -145,7 +147,7 @@ static struct error *run(const struct settings *settings, bool *grew)
 	CLEANUP(inputs_deinit) struct inputs inputs = { 0 };
 	size_t count = settings->paths.count;
 	for (size_t i = 0; i < count; i++)
-		TRY(read_input(settings, i, &inputs.items[i], &inputs.hists[i]));
+		TRY(read_input(settings, i, &inputs));
 	CLEANUP(diff_deinit) struct diff diff = { 0 };
 	TRY(diff_init(&diff, inputs.hists, count, &settings->diff));
 	if (settings->flamegraph)

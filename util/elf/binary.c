@@ -394,7 +394,7 @@ static struct error *place_listed_symbols(struct kernel_symbols *listed, const s
 
 static struct error *read_kallsyms_symbols(struct binary *binary, const char *path, bool may_slide)
 {
-	struct symbol_list *list = list_at(binary->state->owner, path);
+	struct symbol_list *list = list_at(locator_of(binary)->options.elder ?: binary->state->owner, path);
 	if (once_begin(&list->read)) {
 		list->error = kallsyms_text_open(&list->text, path);
 		once_end(&list->read);

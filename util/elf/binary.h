@@ -50,10 +50,11 @@ struct binary_search_options {
 	bool force; /* use JIT maps that belong to other users */
 	/* From the recording's header, or NULL: where no build id is known, they tell whether it is foreign. */
 	const char *hostname, *os_release, *arch;
-	bool origin_unknown; /* there is a recording, but it names no host: it may be from anywhere */
-	int64_t written;     /* when the recording was last written, in seconds, or 0 if it is still being made */
-	const char *archive; /* the folder into which an archive was unpacked, or NULL */
-	bool offline;	     /* never wait for a debuginfod server */
+	bool origin_unknown;	/* there is a recording, but it names no host: it may be from anywhere */
+	int64_t written;	/* when the recording was last written, in seconds, or 0 if it is still being made */
+	const char *archive;	/* the folder into which an archive was unpacked, or NULL */
+	bool offline;		/* never wait for a debuginfod server */
+	struct binaries *elder; /* or NULL: those of another recording, which outlive these and lend their kallsyms */
 };
 
 /* Data that higher layers keep per binary. */

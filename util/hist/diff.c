@@ -132,6 +132,8 @@ size_t length_without_suffixes(const char *name)
 	static const char *const suffixes[] = { "isra", "constprop", "part", "cold", "lto_priv", "llvm", "__uniq" };
 	for (const char *dot = name; *dot && (dot = strchr(dot + 1, '.'));) {
 		for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+			if (dot[1] != *suffixes[i])
+				continue;
 			const char *rest = text_after(dot + 1, suffixes[i]);
 			bool bare = rest && text_equal(suffixes[i], "cold") && (!*rest || *rest == ']');
 			if (!bare && !(rest && *rest == '.' && isdigit((unsigned char)rest[1])))
