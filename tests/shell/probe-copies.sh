@@ -2,7 +2,7 @@
 # probe: each call fires once, in inlined, split and cloned code
 . "$(dirname "$0")/lib/common.sh"
 . "$SUITE/lib/probe.sh"
-needs gcc nm
+needs gcc clang nm
 own_probes
 gcc -O2 -g "$WORKLOADS/probed.c" -o probed
 nm probed >symbols
@@ -40,3 +40,14 @@ expect_match variables $'^\t\tint\trate$'
 expect_refusal 254 'at 2 places, and --max-probes allows 1' -x probed --max-probes 1 -D add_tax
 expect_refusal 237 'always inlined' -x probed --no-inlines -D add_tax
 expect_refusal 254 'always inlined' -x probed -D 'add_tax%return'
+
+# Each of these is run 7 times, however the compiler has copied and ordered it.
+for compiler in gcc clang; do
+	$compiler -O2 -g "$WORKLOADS/detours.c" -o detours
+	add_probes -x detours -- entered_twice=settle cold_first=count_down \
+		"copied_line=close_till:$(line_of close_till 'note(9)' -x detours)"
+	run_probed ./detours
+	for event in entered_twice cold_first copied_line; do
+		expect_equal "$event by $compiler" "$(grep -c ":$event:" hits.txt)" 7
+	done
+done

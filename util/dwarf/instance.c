@@ -55,6 +55,7 @@ static void walk_instance(const struct walk *walk, Dwarf_Die *die, struct instan
 	struct instance instance = { *die, caller ? caller->function : *die, .depth = caller ? caller->depth + 1 : 0 };
 	if ((!walk->wanted || walk->wanted(die, walk->context)) && find_entry(die, &instance.entry)) {
 		instance.is_rest = caller && is_rest_of(die, &caller->die);
+		instance.entry_is_a_guess = caller && !dwarf_hasattr(die, DW_AT_entry_pc);
 		vector_push(walk->instances, instance);
 	}
 	walk_children(walk, die, &instance, true, nesting + 1);

@@ -9,8 +9,9 @@ struct instance {
 	Dwarf_Die die;	    /* a subprogram or an inlined subroutine */
 	Dwarf_Die function; /* the out-of-line function that holds its code: `die` itself, unless that is inlined */
 	struct code_point entry;
-	unsigned depth; /* 0 unless it is inlined */
-	bool is_rest;	/* gcc split the function in two and inlined this second half: no call starts here */
+	unsigned depth;	       /* 0 unless it is inlined */
+	bool entry_is_a_guess; /* it is inlined, and `entry` is merely where its first range starts */
+	bool is_rest;	       /* gcc split the function in two and inlined this second half: no call starts here */
 };
 
 typedef VECTOR(struct instance) instance_vector;

@@ -4,6 +4,7 @@
 #include "util/base/hash.h"
 #include "util/base/parallel.h"
 #include "util/base/text.h"
+#include "util/dwarf/entries.h"
 #include "util/dwarf/statement.h"
 
 /* A thread takes about this many bytes of units at a time, and then gives their pages back. */
@@ -28,18 +29,24 @@ void dwarf_search_deinit(struct dwarf_search *search)
 	intmap_deinit(&search->line_tables);
 }
 
+/* The DIE's unit, or under -gsplit-dwarf its skeleton. */
+static bool unit_with_lines(const Dwarf_Die *die, Dwarf_Die *unit)
+{
+	uint8_t type;
+	return !dwarf_cu_info(die->cu, NULL, &type, unit, NULL, NULL, NULL, NULL) &&
+	       (type != DW_UT_split_compile ||
+		(!dwarf_cu_info(die->cu, NULL, NULL, NULL, unit, NULL, NULL, NULL) && unit->addr));
+}
+
 struct line_table *dwarf_search_lines(struct dwarf_search *search, const Dwarf_Die *die)
 {
 	struct intmap_entry *entry = intmap_put(&search->line_tables, (uintptr_t)die->cu);
 	if (entry->pointer)
 		return entry->pointer;
 	entry->pointer = xnew(struct line_table);
-	uint8_t type;
-	Dwarf_Die unit, skeleton;
-	if (dwarf_cu_info(die->cu, NULL, &type, &unit, NULL, NULL, NULL, NULL))
+	Dwarf_Die unit;
+	if (!unit_with_lines(die, &unit))
 		return entry->pointer;
-	if (type == DW_UT_split_compile && !dwarf_cu_info(die->cu, NULL, NULL, NULL, &skeleton, NULL, NULL, NULL))
-		unit = skeleton;
 	struct debug_file *file = search->file;
 	if (file->shared && dwarf_cu_getdwarf(die->cu) == file->shared->dwarf)
 		file = file->shared;
@@ -334,9 +341,19 @@ static void sweep_run(struct sweep *sweep)
 			sweep_batch(sweep, batch);
 }
 
+void dwarf_search_unit(const struct dwarf_search *search, Dwarf_Die *unit, bool with_inlined, instance_filter *wanted,
+		       const void *context, instance_vector *instances)
+{
+	size_t first = instances->count;
+	Dwarf_Die with_lines;
+	instances_in_unit(unit, with_inlined, wanted, context, instances);
+	if (instances->count > first && unit_with_lines(unit, &with_lines))
+		instances_add_entries(search->file, &with_lines, instances, first);
+}
+
 static void visit_instances(const struct sweep *sweep, Dwarf_Die *unit, struct batch *batch)
 {
-	instances_in_unit(unit, sweep->with_inlined, sweep->wanted, sweep->context, &batch->instances);
+	dwarf_search_unit(sweep->search, unit, sweep->with_inlined, sweep->wanted, sweep->context, &batch->instances);
 }
 
 void dwarf_search_instances(struct dwarf_search *search, const char *name, bool with_inlined, instance_filter *wanted,

@@ -31,11 +31,15 @@ const char *dwarf_search_declaring_file(struct dwarf_search *search, Dwarf_Die *
 bool dwarf_search_unit_at(struct dwarf_search *search, uint64_t address, Dwarf_Die *unit);
 
 /*
- * Appends the instances that pass the filter, in the order of the file. `name` is what their DW_AT_name must be,
- * template arguments aside, or NULL if it can be anything. The filter is called from several threads.
+ * Appends the instances that pass the filter, unit by unit, and once for each entry that gcc marks. `name` is what
+ * their DW_AT_name must be, template arguments aside, or NULL if it can be anything. The filter is called from several
+ * threads.
  */
 void dwarf_search_instances(struct dwarf_search *search, const char *name, bool with_inlined, instance_filter *wanted,
 			    const void *context, instance_vector *instances);
+/* The same within one unit. */
+void dwarf_search_unit(const struct dwarf_search *search, Dwarf_Die *unit, bool with_inlined, instance_filter *wanted,
+		       const void *context, instance_vector *instances);
 /* False if the table of strings shows that no name passes `is_wanted`, tails of longer strings and short names aside.
  */
 bool dwarf_search_may_hold(struct dwarf_search *search, bool (*is_wanted)(const char *context, const char *name),

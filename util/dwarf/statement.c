@@ -21,14 +21,18 @@ bool source_path_matches(const char *a, const char *b)
 	return text_equal(tail, shorter) && (tail == longer || tail[-1] == '/');
 }
 
+/* NULL if another compiler built the function. */
+static const char *gcc_options(Dwarf_Die *function)
+{
+	Dwarf_Die unit;
+	return text_after(die_string(dwarf_diecu(function, &unit, NULL, NULL), DW_AT_producer) ?: "", "GNU ");
+}
+
 /* Optimising gcc marks exactly where each statement starts. Other tables mark each return to a line as well. */
 static bool is_optimized_by_gcc(Dwarf_Die *function)
 {
-	Dwarf_Die unit;
-	const char *producer = die_string(dwarf_diecu(function, &unit, NULL, NULL), DW_AT_producer), *level = NULL;
-	if (!producer || !text_after(producer, "GNU "))
-		return false;
-	for (const char *option = producer; (option = strstr(option, " -O")); option++)
+	const char *level = NULL;
+	for (const char *option = gcc_options(function) ?: ""; (option = strstr(option, " -O")); option++)
 		level = option + 3;
 	return level && *level != '0';
 }
@@ -133,7 +137,7 @@ void statements_in_function(struct dwarf_search *debug, Dwarf_Die *function, con
 	list_candidates(debug, function, file, &candidates);
 	if (!all.count || !candidates.count)
 		return;
-	bool marks_copies = is_optimized_by_gcc(function);
+	bool marks_copies = is_optimized_by_gcc(function), is_gcc = gcc_options(function);
 	CLEANUP(intmap_deinit) struct intmap first_columns = { 0 };
 	vector_for_each(statement, &all) {
 		struct candidate *owner = find_owner(&candidates, statement);
@@ -142,7 +146,8 @@ void statements_in_function(struct dwarf_search *debug, Dwarf_Die *function, con
 		uint64_t column = (uint64_t)(unsigned)statement->column + 1;
 		bool is_copy = marks_copies && first->number == column && owner->last_line_seen != statement->line;
 		statement->owner = owner->instance;
-		if (!first->number || is_copy)
+		statement->may_be_copy = !is_gcc && first->number == column;
+		if (!first->number || is_copy || statement->may_be_copy)
 			vector_push(statements, *statement);
 		first->number = first->number ?: column;
 		owner->last_line_seen = statement->line;

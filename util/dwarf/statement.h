@@ -8,6 +8,7 @@ struct statement {
 	const char *file;
 	int line, column;
 	struct instance owner; /* the copy of the function that the line is written in */
+	bool may_be_copy; /* of an earlier one; or else it only returns to that line, which the table does not tell */
 };
 
 typedef VECTOR(struct statement) statement_vector;

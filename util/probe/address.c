@@ -112,7 +112,7 @@ const char *target_refuses(const struct target *target, uint64_t address)
 	return NULL;
 }
 
-static bool decode_at(struct target *target, uint64_t address, struct instruction *instruction)
+bool target_decode(struct target *target, uint64_t address, struct instruction *instruction)
 {
 	if (!target->disassembler)
 		target->disassembler = disassembler_new(target->arch, SYNTAX_ATT);
@@ -125,7 +125,7 @@ static bool decode_at(struct target *target, uint64_t address, struct instructio
 bool target_jumps(struct target *target, uint64_t address, uint64_t *destination)
 {
 	struct instruction instruction;
-	if (!decode_at(target, address, &instruction) || instruction.flow != FLOW_JUMP || !instruction.has_target)
+	if (!target_decode(target, address, &instruction) || instruction.flow != FLOW_JUMP || !instruction.has_target)
 		return false;
 	*destination = instruction.target;
 	return true;
@@ -135,7 +135,7 @@ bool target_first_branch(struct target *target, const struct target_symbol *func
 {
 	struct instruction instruction;
 	for (uint64_t offset = 0;
-	     offset < function->size && decode_at(target, function->address + offset, &instruction);
+	     offset < function->size && target_decode(target, function->address + offset, &instruction);
 	     offset += instruction.size) {
 		if (instruction.flow != FLOW_NEXT) {
 			*destination = instruction.target;
@@ -154,7 +154,7 @@ struct error *target_check_instruction(struct target *target, uint64_t address)
 	uint64_t wanted = address - symbol->address, offset = 0;
 	struct instruction instruction = { 0 };
 	for (; offset < wanted; offset += instruction.size)
-		if (!decode_at(target, symbol->address + offset, &instruction))
+		if (!target_decode(target, symbol->address + offset, &instruction))
 			return NULL;
 	if (offset == wanted)
 		return NULL;

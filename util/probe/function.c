@@ -141,7 +141,7 @@ static bool find_in_own_unit(struct target *target, const struct query *query, c
 	if (!producer || !text_after(producer, "GNU C") || text_after(producer, "GNU C++") ||
 	    target->kind != TARGET_KERNEL)
 		return false;
-	instances_in_unit(&unit, !target->options->no_inlines, die_matches, query, instances);
+	dwarf_search_unit(&target->debug, &unit, !target->options->no_inlines, die_matches, query, instances);
 	bool is_alone = instances->count &&
 			source_path_matches(dwarf_search_declaring_file(&target->debug, &instances->items->die),
 					    dwarf_diename(&unit));

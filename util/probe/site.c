@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "util/base/text.h"
+#include "util/probe/flow.h"
 #include "util/probe/function.h"
 #include "util/probe/name.h"
 #include "util/probe/sdt.h"
@@ -49,7 +50,8 @@ static void add_statement(struct target *target, struct statement *statement, co
 			     target_function_at(target, statement->point.address),
 			     statement->owner,
 			     statement->file,
-			     statement->line };
+			     statement->line,
+			     .may_be_copy = statement->may_be_copy };
 	/* The second half of a split function repeats the line of its name. */
 	if (statement->line != die_declaring_line(&site.instance.die) ||
 	    function_copy_starts_calls(&site, &(struct probe_point){ .function = "" }))
@@ -232,6 +234,8 @@ static struct error *find_entries(struct target *target, const struct probe_poin
 {
 	auto_vector site_vector copies = { 0 };
 	TRY(function_copies(target, point, &copies));
+	if (!point->is_return && !point->offset)
+		flow_settle_entries(target, &copies);
 	size_t inlined = 0;
 	const char *part = NULL;
 	vector_for_each(copy, &copies) {
@@ -322,6 +326,7 @@ struct error *sites_find(struct target *target, const struct probe_point *point,
 		TRY(find_line(target, point, sites));
 	else
 		TRY(find_entries(target, point, sites));
+	flow_settle_lines(target, sites);
 	TRY(keep_usable(target, point, sites));
 	bool any_is_described = false;
 	vector_for_each(site, sites)

@@ -12,6 +12,7 @@ struct site {
 	struct instance instance;	    /* zeroed without debug data */
 	const char *file;		    /* for a site that was found by line */
 	int line;
+	bool may_be_copy;    /* see struct statement */
 	bool is_wrapper;     /* it only leads to another copy of its function */
 	bool is_undescribed; /* it has no debug data, though other sites of its point have */
 	/* For an SDT marker. */

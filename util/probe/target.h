@@ -5,6 +5,7 @@
 #include "util/base/hash.h"
 #include "util/base/sort.h"
 #include "util/dwarf/search.h"
+#include "util/elf/disassembler.h"
 #include "util/elf/kernel.h"
 #include "util/probe/probe.h"
 
@@ -78,6 +79,8 @@ bool target_holds_code(struct target *target, uint64_t address);
 uint64_t target_own_address(struct target *target, uint64_t address);
 /* Fails if the address is known to lie inside an instruction, which a probe would corrupt. */
 struct error *target_check_instruction(struct target *target, uint64_t address) MUST_CHECK;
+/* False if the instruction is unknown. */
+bool target_decode(struct target *target, uint64_t address, struct instruction *instruction);
 /* Whether the instruction at the address always jumps to one place, and to which. */
 bool target_jumps(struct target *target, uint64_t address, uint64_t *destination);
 /* Whether the first jump or call of a function has a fixed destination, and which. */

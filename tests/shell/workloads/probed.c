@@ -118,7 +118,7 @@ int main(int argc, char **argv)
 		scale(i, 3);
 		DTRACE_PROBE3(shop, sale, i, first.weight, -9);
 	}
-	complain(argc + 4);
+	complain(orders_taken - 38);
 	relabel(&second, shop_name);
 	move_to((struct point){ argc, -argc }, argc, argc, argc, argc, argc, argc, argc, 70 + argc);
 	return EXIT_SUCCESS;
