@@ -14,7 +14,7 @@ export ASAN_OPTIONS=${ASAN_OPTIONS-}:handle_segv=0 TSAN_OPTIONS=${TSAN_OPTIONS-}
 	UBSAN_OPTIONS=${UBSAN_OPTIONS-}:handle_segv=0
 start_terminal 100 24
 for command in report "top -e cpu-clock:u -p $idle"; do
-	for end in C-c TERM ABRT SEGV; do
+	for end in C-c TERM USR1 ABRT SEGV BUS; do
 		run_in_terminal "sh -c 'echo \$\$ >pid; exec \"\$PERF\" $command'"
 		expect_screen 'h help'
 		if [[ $end == C-c ]]; then
@@ -26,3 +26,24 @@ for command in report "top -e cpu-clock:u -p $idle"; do
 		fi
 	done
 done
+
+# A stop from outside gives it back until the program goes on.
+# shellcheck disable=SC2016
+press 'clear; sh -c '\''echo $$ >pid; exec "$PERF" report'\' Enter
+expect_screen 'h help'
+kill -TSTP "$(<pid)"
+expect_screen Stopped
+expect_equal "alternate screen when stopped" "$(terminal display-message -p '#{alternate_on}')" 0
+run_in_terminal fg
+expect_screen 'h help'
+press q
+expect_exit 0
+
+# A fatal error can still be read afterwards.
+# shellcheck disable=SC2016
+run_in_terminal '"$PERF" report --symbol-filter touch_pages'
+expect_screen touch_pages
+: >errands
+press a
+expect_exit 1
+expect_screen 'errands was cut short'

@@ -1,7 +1,9 @@
 #include "util/base/error.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "util/base/file.h"
@@ -161,6 +163,27 @@ void log_release(void)
 	flush_unless_held();
 }
 
+static _Atomic(void (*)(void)) before_death;
+
+void die_after(void (*last_act)(void))
+{
+	before_death = last_act;
+}
+
+static void prepare_to_die(void)
+{
+	void (*last_act)(void) = atomic_exchange(&before_death, NULL);
+	if (last_act)
+		last_act();
+}
+
+void die_by_signal(int number)
+{
+	prepare_to_die();
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
 void die(const char *format, ...)
 {
 	/* No allocation: it may be what failed. */
@@ -169,6 +192,7 @@ void die(const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
+	prepare_to_die();
 	fprintf(stderr, "perf: %s\n", text);
 	exit(1);
 }

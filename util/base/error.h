@@ -54,3 +54,7 @@ void log_release(void);
 
 /* For what no caller could handle. Runs the exit handlers. */
 _Noreturn void die(const char *format, ...) PRINTF_LIKE(1, 2);
+/* Ends the program by the signal's default action. It can be that signal's handler. */
+void die_by_signal(int number);
+/* Makes both of those first call the function, or none. It must be safe in a signal's handler. */
+void die_after(void (*last_act)(void));

@@ -97,7 +97,7 @@ static void report_shrunken_file(int number, siginfo_t *fault, void *context)
 	char *path = file_mapped_at(fault->si_addr);
 	if (path)
 		die("%s was cut short while it was being read", path);
-	signal(number, SIG_DFL);
+	die_by_signal(number);
 }
 
 static void patch_shrunken_file(int number, siginfo_t *fault, void *context)
@@ -111,7 +111,7 @@ static void patch_shrunken_file(int number, siginfo_t *fault, void *context)
 	char *page = (char *)fault->si_addr - (uintptr_t)fault->si_addr % getpagesize();
 	if (fault->si_code != BUS_ADRERR || mmap(page, getpagesize(), PROT_READ | PROT_WRITE,
 						 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
-		signal(number, SIG_DFL);
+		die_by_signal(number);
 	errno = interrupted;
 }
 

@@ -19,30 +19,36 @@ enum {
 	ESCAPE_WAIT_MS = 25, /* for the rest of a key's sequence */
 };
 
-static const int fatal_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL };
+static const int fatal_signals[] = { SIGINT,  SIGTERM, SIGHUP,	SIGQUIT, SIGABRT, SIGSEGV, SIGBUS,  SIGFPE, SIGILL,
+				     SIGTRAP, SIGSYS,  SIGPIPE, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ };
 
 /* There is one terminal, and signal handlers must find it. */
 static struct {
-	volatile sig_atomic_t open, resized;
-	bool color, quitting;
+	volatile sig_atomic_t resized, stop_wanted;
+	bool open, color, quitting;
 	struct termios modes;
 	char reset[128];
 	size_t reset_length;
 } terminal;
 
-static void restore_and_die(int number)
+/* Without slang, which another thread or the interrupted code may be using. */
+static void restore_in_haste(void)
 {
-	if (terminal.open) {
-		write_all(STDOUT_FILENO, terminal.reset, terminal.reset_length); // NOLINT(bugprone-signal-handler)
-		tcsetattr(STDOUT_FILENO, TCSANOW, &terminal.modes);
-	}
-	signal(number, SIG_DFL);
-	raise(number);
+	write_all(STDOUT_FILENO, terminal.reset, terminal.reset_length);
+	tcsetattr(STDOUT_FILENO, TCSANOW, &terminal.modes);
 }
 
-static void note_resize(int number)
+static void note_signal(int number)
 {
-	terminal.resized = true;
+	*(number == SIGWINCH ? &terminal.resized : &terminal.stop_wanted) = true;
+}
+
+/* Leaves alone a signal that is ignored, or that another part of the program handles. */
+static void replace_handler(int number, sighandler_t expected, sighandler_t handler)
+{
+	struct sigaction old;
+	if (sigaction(number, NULL, &old) == 0 && old.sa_handler == expected)
+		sigaction(number, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_RESTART }, NULL);
 }
 
 static void prepare_for_signals(void)
@@ -55,12 +61,9 @@ static void prepare_for_signals(void)
 	}
 	terminal.reset_length = MIN(reset.size, sizeof(terminal.reset));
 	memcpy(terminal.reset, outbuf_cstring(&reset), terminal.reset_length);
-	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++) {
-		struct sigaction old;
-		if (sigaction(fatal_signals[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
-			sigaction(fatal_signals[i], &(struct sigaction){ .sa_handler = restore_and_die }, NULL);
-	}
-	sigaction(SIGWINCH, &(struct sigaction){ .sa_handler = note_resize, .sa_flags = SA_RESTART }, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++)
+		replace_handler(fatal_signals[i], SIG_DFL, die_by_signal);
+	replace_handler(SIGWINCH, SIG_DFL, note_signal);
 }
 
 static void define_style(int style, const char *foreground, const char *background, SLtt_Char_Type emphasis)
@@ -107,6 +110,7 @@ static bool take_terminal(void)
 {
 	if (SLang_init_tty(-1, 0, 0) < 0)
 		return false;
+	die_after(restore_in_haste);
 	struct termios modes;
 	if (tcgetattr(SLang_TT_Read_FD, &modes) == 0) {
 		modes.c_cc[VINTR] = _POSIX_VDISABLE;
@@ -115,9 +119,11 @@ static bool take_terminal(void)
 	SLtt_get_screen_size();
 	if (SLsmg_init_smg() < 0) {
 		SLang_reset_tty();
+		die_after(NULL);
 		return false;
 	}
 	SLtt_set_cursor_visibility(0);
+	replace_handler(SIGTSTP, SIG_DFL, note_signal);
 	terminal.open = true;
 	return true;
 }
@@ -128,6 +134,8 @@ static void release_terminal(void)
 	SLtt_set_cursor_visibility(1);
 	SLsmg_reset_smg();
 	SLang_reset_tty();
+	replace_handler(SIGTSTP, note_signal, SIG_DFL);
+	die_after(NULL);
 }
 
 struct error *screen_open(void)
@@ -147,15 +155,13 @@ struct error *screen_open(void)
 	SLkp_define_keysym("\033[F", SL_KEY_END);
 	define_styles();
 	log_hold();
-	atexit(screen_close);
 	return NULL;
 }
 
 void screen_close(void)
 {
-	if (!terminal.open)
-		return;
-	release_terminal();
+	if (terminal.open)
+		release_terminal();
 	log_release();
 }
 
@@ -254,10 +260,12 @@ void screen_show(void)
 	SLsmg_refresh();
 }
 
-static void suspend(void)
+/* Stops what kill() takes `who` for, and returns when the program goes on. */
+static void suspend(pid_t who)
 {
 	release_terminal();
-	kill(0, SIGTSTP);
+	terminal.stop_wanted = false;
+	kill(who, SIGTSTP);
 	terminal.quitting = !take_terminal();
 }
 
@@ -295,7 +303,7 @@ static int translate_key(void)
 		terminal.quitting = true;
 		return KEY_QUIT;
 	case CONTROL_Z:
-		suspend();
+		suspend(0);
 		return KEY_REDRAW;
 	case CONTROL_L:
 		terminal.resized = true;
@@ -311,17 +319,19 @@ static int translate_key(void)
 	}
 }
 
-/* Says whether there is input. A resize that comes just before the wait still ends it. */
+/* Says whether there is input. A resize or a stop that comes just before the wait still ends it. */
 static bool wait_for_input(uint64_t deadline)
 {
-	sigset_t resize, before;
-	sigemptyset(&resize);
-	sigaddset(&resize, SIGWINCH);
-	pthread_sigmask(SIG_BLOCK, &resize, &before);
+	sigset_t noted, before;
+	sigemptyset(&noted);
+	sigaddset(&noted, SIGWINCH);
+	sigaddset(&noted, SIGTSTP);
+	pthread_sigmask(SIG_BLOCK, &noted, &before);
 	uint64_t now = monotonic_nanoseconds(), left = deadline > now ? deadline - now : 0;
 	struct timespec timeout = { (time_t)(left / NSEC_PER_SEC), (long)(left % NSEC_PER_SEC) };
 	struct pollfd input = { SLang_TT_Read_FD, POLLIN };
-	bool ready = !terminal.resized && ppoll(&input, 1, deadline ? &timeout : NULL, &before) > 0;
+	bool ready =
+		!terminal.resized && !terminal.stop_wanted && ppoll(&input, 1, deadline ? &timeout : NULL, &before) > 0;
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	terminal.quitting = input.revents & (POLLHUP | POLLERR | POLLNVAL);
 	return ready && !terminal.quitting;
@@ -339,6 +349,8 @@ int screen_read_key(uint64_t deadline)
 	screen_show();
 	if (SLang_Input_Buffer_Len || wait_for_input(deadline))
 		return translate_key();
+	if (terminal.stop_wanted)
+		suspend(getpid());
 	if (terminal.quitting)
 		return KEY_QUIT;
 	if (!terminal.resized)

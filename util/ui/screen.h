@@ -1,4 +1,5 @@
-/* The whole terminal, through slang. It is put back on screen_close(), on exit and on any fatal signal. */
+/* The whole terminal, through slang. It is put back on screen_close(), on die(), and on a signal that ends or stops us.
+ */
 #pragma once
 
 #include "util/base/outbuf.h"
