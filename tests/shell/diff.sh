@@ -33,6 +33,16 @@ write("few.data", "old", {"steady": 33, "gone": 1})
 write("fewer.data", "old", {"steady": 30, "gone": 4})
 draws = random.Random(1).choices(list(before), list(before.values()), k=1000)
 write("again.data", "old", {name: draws.count(name) for name in before})
+
+os.mkdir("tmp")
+for pid in 7, 8:
+    recording = Recording()
+    recording.mmap(1, pid, pid << 12, 4096, "//anon")
+    for time in range(10, 14):
+        recording.sample(time, pid, (pid << 12) + (time == 10) * 64)
+    recording.write(f"jit{pid}.data")
+    with open(f"tmp/perf-{pid}.map", "w") as names:
+        print(f"{pid << 12:x} 10 compiled", file=names)
 END
 
 rows() {
@@ -51,6 +61,9 @@ expect_equal "a filter" "$(rows -S slower,faster --percentage relative -o 0)" "6
 expect_equal "a range for each" "$(rows --time 0,0.000000309:0,0.000000629)" "100.00% +0.00% steady,"
 expect_equal "three recordings" "$(rows --percent-limit 35 -o 2 perf.data.old twice.data perf.data)" \
 	"40.00% +0.00% -20.00%* faster,20.00% +0.00% +19.00%* slower,"
+expect_equal "two runs of a JIT" "$(rows --symfs . --flamegraph jit.html jit7.data jit8.data)" \
+	"75.00% +0.00% [JIT] [.] compiled,25.00% +0.00% [JIT] [.] [unknown],"
+expect_match jit.html '"name":\["\[JIT\]","compiled"\]'
 "$PERF" diff -t ';' -F >separated
 expect_match separated '^# Baseline;Delta Abs;Formula;Shared Object;Symbol$'
 expect_match separated '^20\.00;\+19\.00%;\(7800 \* 100 / 20000\) - \(2000 \* 100 / 10000\);two-builds;\[\.\] slower$'

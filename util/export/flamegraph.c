@@ -96,7 +96,9 @@ static void label_site(void *context, const struct session *session, struct site
 	struct flamegraph *graph = context;
 	site_frames(session, site, SOURCE_INLINES, &graph->frames);
 	vector_for_each(frame, &graph->frames) {
-		if (!frame->function)
+		if (!frame->function && graph->differential && lasting_jit_name(site))
+			outbuf_string(&graph->key, lasting_jit_name(site));
+		else if (!frame->function)
 			put_nameless(&graph->key, site);
 		else if (graph->differential)
 			outbuf_bytes(&graph->key, frame->function, length_without_suffixes(frame->function));

@@ -156,6 +156,8 @@ static void print_cell(const struct hist *hist, const struct hist_row *row, cons
 		scratch->size = 0;
 		outbuf_bytes(scratch, name, length_without_suffixes(name));
 		value.text = outbuf_cstring(scratch);
+	} else if (key == &key_dso) {
+		value.text = lasting_jit_name(catalog_location(hist->catalog, row->location).site) ?: value.text;
 	}
 	key->print(&value, &hist->catalog->options.keys, out);
 	outbuf_char(out, '\0');

@@ -69,6 +69,12 @@ struct diff_change diff_change_of(const struct diff *diff, const struct diff_tab
 /* The length of a name without what marks a compiler's copy or piece of a function: .isra.0, [clone .cold]. */
 size_t length_without_suffixes(const char *name);
 
+/* What a JIT's code goes by in every run, since its own name holds a process id. NULL for any other site. */
+static inline const char *lasting_jit_name(const struct site *site)
+{
+	return site->binary && site->binary->identity.kind == BINARY_JIT ? "[JIT]" : NULL;
+}
+
 static inline bool diff_compares_shares(const struct diff_options *options)
 {
 	return options->method == DIFF_DELTA_ABS || options->method == DIFF_DELTA;
