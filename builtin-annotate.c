@@ -93,6 +93,7 @@ static void parse_arguments(struct annotate_command *command, int argc, char **a
 	command->symbol = argc ? argv[0] : command->symbol;
 	command->annotator.options.no_inlines = !command->session.inlines;
 	command->annotator.options.no_source = !source;
+	command->annotator.options.lines_wanted = view->hot_lines;
 	view->measure = period ? MEASURE_PERIOD : samples ? MEASURE_SAMPLES : MEASURE_PERCENT;
 	view->restyle = color_wanted(command->color) ? annotate_restyle_ansi : NULL;
 	command->wants_text = stdio || view->measure || view->percent_of_samples || command->text.global_percent ||

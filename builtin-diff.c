@@ -23,6 +23,7 @@ struct settings {
 
 struct input {
 	struct session *session;
+	struct view view;
 	struct profile *profile;
 	struct catalog *catalog;
 };
@@ -122,14 +123,12 @@ static struct error *read_input(const struct settings *settings, size_t index, s
 	options.search.elder = index ? inputs->items[0].session->binaries : NULL;
 	TRY(session_open(&options, &input->session));
 
-	struct view view = settings->view;
-	TRY(view_prepare(&view, input->session));
-	view.profile.stacks |= settings->flamegraph != NULL;
-	view.catalog.inlines = false;
-	TRY(profile_read(input->session, &view.profile, &input->profile));
-	input->catalog = catalog_new(input->profile, &view.catalog);
-	inputs->hists[index] = hist_new(input->catalog, &view.hist);
-	return NULL;
+	struct view *view = &input->view;
+	*view = settings->view;
+	TRY(view_prepare(view, input->session));
+	view->profile.stacks |= settings->flamegraph != NULL;
+	view->catalog.inlines = false;
+	return profile_read(input->session, &view->profile, &input->profile);
 }
 
 static void inputs_deinit(struct inputs *inputs)
@@ -148,6 +147,12 @@ static struct error *run(const struct settings *settings, bool *grew)
 	size_t count = settings->paths.count;
 	for (size_t i = 0; i < count; i++)
 		TRY(read_input(settings, i, &inputs));
+	/* Names come last, so that the kernel lists its own while every recording is read. */
+	for (size_t i = 0; i < count; i++) {
+		struct input *input = &inputs.items[i];
+		input->catalog = catalog_new(input->profile, &input->view.catalog);
+		inputs.hists[i] = hist_new(input->catalog, &input->view.hist);
+	}
 	CLEANUP(diff_deinit) struct diff diff = { 0 };
 	TRY(diff_init(&diff, inputs.hists, count, &settings->diff));
 	if (settings->flamegraph)

@@ -54,7 +54,10 @@ expect_match flat "sum.c:$often  sum = mix"
 expect_no_match bare 'return number'
 expect_no_match bare '%r[a-z]x'
 expect_match bare ' :  [0-9a-f]+: ([0-9a-f]{2} ){2}'
-"$PERF" annotate -l -P checksum >lines
+"$PERF" annotate --no-source --no-inline -n checksum | counts >without-debug-data
+counts <numbers >with-debug-data
+expect_same without-debug-data with-debug-data
+"$PERF" annotate -l -P --no-source --no-inline checksum >lines
 expect_match lines "^ +[0-9.]+  /.*/source/deep/sum.c:[0-9]+  "
 "$PERF" annotate -q --percent-limit 50% >hottest
 expect_equal "functions above the limit" "$(grep -c Disassembly hottest)" 1

@@ -238,8 +238,9 @@ struct error *annotation_new(struct binary *binary, const struct symbol *symbol,
 	disassemble(&builder, disassembler, code);
 	connect_jumps(&builder);
 	/* Debug data comes last, since another thread may still be preparing it. */
-	vector_for_each(instruction, &made->instructions)
-		attribute(&builder, instruction);
+	if (annotation_needs_debug_data(options))
+		vector_for_each(instruction, &made->instructions)
+			attribute(&builder, instruction);
 	lay_out_rows(made, !options->no_source);
 	interner_deinit(&builder.instances);
 	outbuf_deinit(&builder.operands);

@@ -89,9 +89,15 @@ struct annotation {
 
 struct annotation_options {
 	enum assembly_syntax syntax;
-	bool no_inlines; /* everything belongs to instance 0, on the line of the outermost call */
-	bool no_source;	 /* no ROW_SOURCE */
+	bool no_inlines;   /* everything belongs to instance 0, on the line of the outermost call */
+	bool no_source;	   /* no ROW_SOURCE */
+	bool lines_wanted; /* by annotation_lines() */
 };
+
+static inline bool annotation_needs_debug_data(const struct annotation_options *options)
+{
+	return !options->no_inlines || !options->no_source || options->lines_wanted;
+}
 
 /* Opens the debug data, which one thread can do while another disassembles. Optional. */
 void annotation_prepare(struct binary *binary);

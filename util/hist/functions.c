@@ -59,9 +59,10 @@ static void run_early_step(void *context, size_t step, unsigned thread)
 {
 	struct annotator *annotator = context;
 	struct site *site = annotator->site;
-	if (step == 0)
+	if (step == 0 && annotation_needs_debug_data(&annotator->options))
 		annotation_prepare(site->binary);
-	else /* A failure comes again when the annotation is asked for. */
+	/* A failure comes again when the annotation is asked for. */
+	if (step == 1)
 		error_discard(annotation_new(site->binary, site_symbol(site), &annotator->options, &annotator->early));
 }
 
