@@ -104,21 +104,12 @@ static void parse_arguments(struct annotate_command *command, int argc, char **a
 		options_fail(&line, error_new("--tui cannot go with the options that shape text, such as --stdio"));
 }
 
-static bool is_wanted(const struct annotate_command *command, const struct profile *profile,
-		      const struct sampled_function *function)
-{
-	if (command->symbol)
-		return function_is_named(function->binary, function->symbol, command->symbol);
-	return 100.0 * (double)function->count.period >=
-	       command->percent_limit * (double)profile_event_count(profile, function->event).period;
-}
-
 static struct error *explain_no_match(const struct annotate_command *command, const struct session *session,
 				      const sampled_function_vector *functions)
 {
 	const char *path = session->recording->path;
 	if (!command->symbol)
-		return functions->count ? NULL : error_new("%s has no samples in a known function", path);
+		return error_new("%s has no samples in a known function", path);
 	struct suggestion suggestion = { .typed = command->symbol };
 	const char *containing = NULL;
 	vector_for_each(function, functions) {
@@ -134,12 +125,20 @@ static struct error *explain_no_match(const struct annotate_command *command, co
 			 path, command->symbol);
 }
 
-static void select_functions(const struct annotate_command *command, const struct profile *profile,
+/* Says whether any function has the name that was asked for, if one was, whatever its share. */
+static bool select_functions(const struct annotate_command *command, const struct profile *profile,
 			     const sampled_function_vector *functions, sampled_function_list *wanted)
 {
-	vector_for_each(function, functions)
-		if (is_wanted(command, profile, function))
+	bool found = false;
+	vector_for_each(function, functions) {
+		if (command->symbol && !function_is_named(function->binary, function->symbol, command->symbol))
+			continue;
+		found = true;
+		if (percent_of(function->count.period, profile_event_count(profile, function->event).period) >=
+		    command->percent_limit)
 			vector_push(wanted, function);
+	}
+	return found;
 }
 
 static struct error *browse(const struct annotate_command *command, const struct view *rows,
@@ -166,13 +165,13 @@ static struct error *show(struct annotate_command *command, const struct view *r
 	auto_vector sampled_function_list wanted = { 0 };
 	/* Names without code only serve to explain a failure, and the kernel takes long to list its own. */
 	profile_functions(profile, command->symbol, &functions);
-	select_functions(command, profile, &functions, &wanted);
-	if (!wanted.count && command->symbol) {
+	bool found = select_functions(command, profile, &functions, &wanted);
+	if (!found && command->symbol) {
 		sampled_function_vector_deinit(&functions);
 		profile_functions(profile, false, &functions);
-		select_functions(command, profile, &functions, &wanted);
+		found = select_functions(command, profile, &functions, &wanted);
 	}
-	if (!wanted.count)
+	if (!found)
 		return explain_no_match(command, profile->session, &functions);
 	bool shown = false;
 	if (rows)

@@ -47,6 +47,7 @@ int cmd_export(int argc, char **argv)
 			     "what a stack's weight adds up"),
 		OPT_STRING(0, "title", &export.title, "TEXT", "give the profile this name"),
 		OPT_BOOL(0, "full-names", &export.full_names, "keep parentheses, quotes and arrows in folded stacks"),
+		OPT_QUIET("give no warnings or advice"),
 		OPT_INCLUDE(shared.specs),
 		OPT_END,
 	};

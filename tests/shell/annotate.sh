@@ -61,6 +61,7 @@ expect_same without-debug-data with-debug-data
 expect_match lines "^ +[0-9.]+  /.*/source/deep/sum.c:[0-9]+  "
 "$PERF" annotate -q --percent-limit 50% >hottest
 expect_equal "functions above the limit" "$(grep -c Disassembly hottest)" 1
+expect_equal "a named function below the limit" "$("$PERF" annotate --percent-limit 101 checksum)" ""
 
 PERF_THREADS=1 "$PERF" annotate -q >alone
 PERF_THREADS=5 "$PERF" annotate -q >shared

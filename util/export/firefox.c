@@ -2,8 +2,8 @@
  * The Firefox Profiler's "processed profile", version 60: the first whose tables all threads share. The profiler
  * upgrades every older version when it loads one.
  */
-#include "util/export/call_tree.h"
 #include "util/export/json.h"
+#include "util/export/stack_tree.h"
 #include "util/export/timeline.h"
 
 enum category {
@@ -30,8 +30,8 @@ struct thread_track {
 
 struct firefox {
 	struct timeline timeline;
-	struct call_tree tree; /* the stack table; labels are frames */
-	uint32_t *stack_nodes; /* by the timeline's stack id, plus one */
+	struct stack_tree tree; /* the stack table; labels are frames */
+	uint32_t *stack_nodes;	/* by the timeline's stack id, plus one */
 	struct interner strings, sources, libraries, functions, frames;
 	VECTOR(struct thread_track) threads;
 	struct intmap threads_by_id; /* to an index plus one */
@@ -42,7 +42,7 @@ struct firefox {
 static void firefox_deinit(struct firefox *firefox)
 {
 	timeline_deinit(&firefox->timeline);
-	call_tree_deinit(&firefox->tree);
+	stack_tree_deinit(&firefox->tree);
 	free(firefox->stack_nodes);
 	interner_deinit(&firefox->strings);
 	interner_deinit(&firefox->sources);
@@ -108,8 +108,8 @@ static void add_samples(struct firefox *firefox, const struct session *session)
 	vector_for_each(sample, &timeline->samples) {
 		uint32_t *node = &firefox->stack_nodes[sample->stack];
 		if (!*node)
-			*node = call_tree_add(&firefox->tree, TREE_ROOT, session,
-					      timeline->stacks.items[sample->stack]) +
+			*node = stack_tree_add(&firefox->tree, TREE_ROOT, session,
+					       timeline->stacks.items[sample->stack]) +
 				1;
 		struct intmap_entry *known = intmap_put(&firefox->threads_by_id, thread_key(sample->pid, sample->tid));
 		if (!known->number) {

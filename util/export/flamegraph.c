@@ -1,8 +1,8 @@
 /* The flame graph: one HTML file with the page in page/ and the call tree as JSON, which page/model.js reads. */
 #include <inttypes.h>
 
-#include "util/export/call_tree.h"
 #include "util/export/json.h"
+#include "util/export/stack_tree.h"
 #include "util/hist/diff.h"
 
 #define EMBED(symbol, path)                                                                                            \
@@ -45,7 +45,7 @@ struct row {
 
 struct flamegraph {
 	bool differential;
-	struct call_tree tree;
+	struct stack_tree tree;
 	struct interner function_keys; /* the name, a NUL, and whatever else tells functions apart */
 	VECTOR(struct function) functions;
 	struct interner binaries, comms, threads;
@@ -57,7 +57,7 @@ struct flamegraph {
 
 static void flamegraph_deinit(struct flamegraph *graph)
 {
-	call_tree_deinit(&graph->tree);
+	stack_tree_deinit(&graph->tree);
 	interner_deinit(&graph->function_keys);
 	vector_deinit(&graph->functions);
 	interner_deinit(&graph->binaries);
@@ -124,11 +124,11 @@ static void add_selection(struct flamegraph *graph, const struct selection *sele
 			thread = interner_add(&graph->threads, &key, sizeof(key));
 			if (!graph->differential) {
 				outbuf_string(&graph->key, context->comm);
-				top = call_tree_child(&graph->tree, TREE_ROOT,
-						      function_label(graph, FUNCTION_PROCESS, false, ""));
+				top = stack_tree_child(&graph->tree, TREE_ROOT,
+						       function_label(graph, FUNCTION_PROCESS, false, ""));
 			}
 		}
-		uint32_t node = call_tree_add(&graph->tree, top, selection->profile->session, entry_stack(*entry));
+		uint32_t node = stack_tree_add(&graph->tree, top, selection->profile->session, entry_stack(*entry));
 		struct intmap_entry *row = intmap_put(&graph->rows_by_key, (uint64_t)node << 32 | thread);
 		if (!row->number) {
 			vector_push(&graph->rows, (struct row){ node, thread });
@@ -144,7 +144,7 @@ static void write_tree(struct flamegraph *graph, struct export_output *output)
 	size_t count = graph->tree.nodes.count;
 	auto_free uint32_t *positions = xcalloc(count, sizeof(uint32_t));
 	auto_free uint32_t *labels = xcalloc(count, sizeof(uint32_t));
-	CLEANUP(tree_walk_deinit) struct tree_walk walk = call_tree_walk(&graph->tree, ranks);
+	CLEANUP(tree_walk_deinit) struct tree_walk walk = stack_tree_walk(&graph->tree, ranks);
 	JSON_COLUMN(output, ",\n\"nodes\":{", "depth", count, {
 		tree_walk_next(&walk);
 		positions[walk.node] = i;

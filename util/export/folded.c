@@ -1,12 +1,12 @@
 /* Folded stacks: a line "comm;outer;inner WEIGHT" for each distinct stack, in byte order. */
-#include "util/export/call_tree.h"
+#include "util/export/stack_tree.h"
 
 /*
  * A caller's label ends in its semicolon, and the innermost frame's does not. Sorting the children of each node by
  * label then sorts the lines, although "f.cold" falls between "f" and "f;g".
  */
 struct folder {
-	struct call_tree tree;
+	struct stack_tree tree;
 	struct interner labels;
 	label_vector innermost;	  /* by a caller's label: the same name without the semicolon, plus one */
 	VECTOR(uint64_t) weights; /* by node */
@@ -17,7 +17,7 @@ struct folder {
 
 static void folder_deinit(struct folder *folder)
 {
-	call_tree_deinit(&folder->tree);
+	stack_tree_deinit(&folder->tree);
 	interner_deinit(&folder->labels);
 	vector_deinit(&folder->innermost);
 	vector_deinit(&folder->weights);
@@ -94,7 +94,7 @@ static uint32_t comm_node(struct folder *folder, const char *comm)
 	folder->name.size = 0;
 	outbuf_text(&folder->name, comm);
 	replace_all(&folder->name, ' ', '_');
-	return call_tree_child(&folder->tree, TREE_ROOT, caller_label(folder, &folder->name));
+	return stack_tree_child(&folder->tree, TREE_ROOT, caller_label(folder, &folder->name));
 }
 
 static uint32_t innermost_twin(struct folder *folder, uint32_t node)
@@ -106,7 +106,7 @@ static uint32_t innermost_twin(struct folder *folder, uint32_t node)
 		struct span name = folder->labels.keys.items[caller.label];
 		*label = interner_add(&folder->labels, name.data, name.size - 1) + 1;
 	}
-	return call_tree_child(&folder->tree, caller.parent, *label - 1);
+	return stack_tree_child(&folder->tree, caller.parent, *label - 1);
 }
 
 static void add_entries(struct folder *folder, const struct selection *selection)
@@ -118,7 +118,7 @@ static void add_entries(struct folder *folder, const struct selection *selection
 			comm = selection_context(selection, *entry)->comm;
 			top = comm_node(folder, comm);
 		}
-		uint32_t node = call_tree_add(&folder->tree, top, selection->profile->session, entry_stack(*entry));
+		uint32_t node = stack_tree_add(&folder->tree, top, selection->profile->session, entry_stack(*entry));
 		node = innermost_twin(folder, node);
 		vector_extend_to(&folder->weights, folder->tree.nodes.count);
 		folder->weights.items[node] += selection_weight(selection, *entry);
@@ -128,7 +128,7 @@ static void add_entries(struct folder *folder, const struct selection *selection
 static void write_lines(struct folder *folder, struct export_output *output)
 {
 	auto_free uint32_t *ranks = rank_keys(&folder->labels);
-	CLEANUP(tree_walk_deinit) struct tree_walk walk = call_tree_walk(&folder->tree, ranks);
+	CLEANUP(tree_walk_deinit) struct tree_walk walk = stack_tree_walk(&folder->tree, ranks);
 	auto_vector VECTOR(size_t) lengths = { 0 }; /* of the line so far, by depth */
 	struct outbuf *line = &folder->name;
 	vector_add(&lengths);

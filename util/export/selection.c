@@ -1,7 +1,6 @@
 #include "util/export/selection.h"
 
 #include "util/base/parallel.h"
-#include "util/base/sort.h"
 
 enum {
 	SITES_PER_TASK = 256
@@ -86,6 +85,20 @@ void look_up_sites(const struct session *session, const uint8_t *wanted, enum so
 	parallel_for((work.count + SITES_PER_TASK - 1) / SITES_PER_TASK, look_up_some, &work);
 }
 
+void sort_by_moment(struct sort_item *items, size_t count, uint64_t (*moment_of)(const void *pointer))
+{
+	/* Two CPUs can sample in the same nanosecond, but not in the same thread. */
+	sort_by_key(items, count);
+	for (size_t i = 0; i < count; i++)
+		items[i].key = moment_of(items[i].pointer);
+	sort_by_key(items, count);
+}
+
+static uint64_t first_moment_of(const void *entry)
+{
+	return ((const struct profile_entry *)entry)->first;
+}
+
 static void order_entries(struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
@@ -95,11 +108,7 @@ static void order_entries(struct selection *selection)
 		if (context->event == selection->event)
 			vector_push(&items, (struct sort_item){ (uint32_t)context->tid, .pointer = entry });
 	}
-	/* Two CPUs can sample in the same nanosecond, but not in the same thread. */
-	sort_by_key(items.items, items.count);
-	vector_for_each(item, &items)
-		item->key = ((const struct profile_entry *)item->pointer)->first;
-	sort_by_key(items.items, items.count);
+	sort_by_moment(items.items, items.count, first_moment_of);
 	vector_for_each(item, &items)
 		vector_push(&selection->entries, item->pointer);
 }

@@ -1,6 +1,7 @@
 /* What every format starts from: the event to export, its stacks in a repeatable order, and the frames of a site. */
 #pragma once
 
+#include "util/base/sort.h"
 #include "util/export/export.h"
 
 struct selection {
@@ -50,6 +51,9 @@ struct error *choose_event(const struct recording *recording, const struct expor
 			   const uint64_t *first_moments, const struct event **event) MUST_CHECK;
 /* Whether the event's period is in nanoseconds. */
 bool event_is_clock(const struct event *event);
+
+/* Puts items that are keyed by thread in the order of their moments, which is the same in every run. */
+void sort_by_moment(struct sort_item *items, size_t count, uint64_t (*moment_of)(const void *pointer));
 
 /* Looks up the sites whose byte in `wanted` is set, on all threads. */
 void look_up_sites(const struct session *session, const uint8_t *wanted, enum source_detail detail);

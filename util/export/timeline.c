@@ -1,7 +1,5 @@
 #include "util/export/timeline.h"
 
-#include "util/base/sort.h"
-
 struct collector {
 	VECTOR(struct timed_sample) samples;
 	struct interner stacks;
@@ -45,22 +43,25 @@ static void finish_collector(void *context, void *state)
 	free(collector);
 }
 
+static uint64_t moment_of(const void *sample)
+{
+	return ((const struct timed_sample *)sample)->moment;
+}
+
 static void keep_in_order(struct timeline *timeline)
 {
 	auto_vector VECTOR(struct sort_item) order = { 0 };
 	vector_for_each(sample, &timeline->samples)
 		if (sample->event == timeline->event->index)
 			vector_push(&order, (struct sort_item){ (uint32_t)sample->tid, .pointer = sample });
-	sort_by_key(order.items, order.count);
-	vector_for_each(item, &order)
-		item->key = ((const struct timed_sample *)item->pointer)->moment;
-	sort_by_key(order.items, order.count);
+	sort_by_moment(order.items, order.count, moment_of);
 
-	auto_free __attribute__((unused)) struct timed_sample *unordered = timeline->samples.items;
-	memset(&timeline->samples, 0, sizeof(timeline->samples));
-	vector_reserve(&timeline->samples, order.count);
+	__typeof__(timeline->samples) kept = { 0 };
+	vector_reserve(&kept, order.count);
 	vector_for_each(item, &order)
-		vector_push(&timeline->samples, *(const struct timed_sample *)item->pointer);
+		vector_push(&kept, *(const struct timed_sample *)item->pointer);
+	vector_deinit(&timeline->samples);
+	timeline->samples = kept;
 }
 
 struct error *timeline_read(struct timeline *timeline, struct session *session, const struct export_options *options)

@@ -4,6 +4,7 @@
 
 #include "util/base/text.h"
 #include "util/cli/terminal.h"
+#include "util/ui/layout.h"
 #include "util/ui/shorten.h"
 
 enum {
@@ -62,11 +63,10 @@ static enum annotate_style instance_style(uint32_t instance)
 			: ANNOTATE_PLAIN;
 }
 
-static double percent_of(const struct annotate_view *view, struct annotation_count count, struct annotation_count whole)
+static double share_of(const struct annotate_view *view, struct annotation_count count, struct annotation_count whole)
 {
-	if (view->percent_of_samples || !whole.period)
-		return whole.samples ? 100.0 * (double)count.samples / (double)whole.samples : 0;
-	return 100.0 * (double)count.period / (double)whole.period;
+	return view->percent_of_samples || !whole.period ? percent_of(count.samples, whole.samples)
+							 : percent_of(count.period, whole.period);
 }
 
 static int measure_width(const struct annotate_view *view)
@@ -77,18 +77,18 @@ static int measure_width(const struct annotate_view *view)
 static void write_measure(struct pen *pen, struct annotation_count count)
 {
 	const struct annotate_view *view = pen->view;
-	double share = percent_of(view, count, pen->annotation->total);
-	set_style(pen, share >= 5      ? ANNOTATE_HOT
-		       : share >= 0.5  ? ANNOTATE_WARM
-		       : count.samples ? ANNOTATE_PLAIN
-				       : ANNOTATE_DIM);
+	double share = share_of(view, count, pen->annotation->total);
+	static const enum annotate_style styles[] = {
+		[HEAT_COLD] = ANNOTATE_PLAIN, [HEAT_WARM] = ANNOTATE_WARM, [HEAT_HOT] = ANNOTATE_HOT
+	};
+	set_style(pen, count.samples ? styles[heat_of(share)] : ANNOTATE_DIM);
 	if (view->measure != MEASURE_PERCENT)
 		outbuf_unsigned(pen->out, view->measure == MEASURE_PERIOD ? count.period : count.samples,
 				measure_width(view));
 	else if (!count.samples)
 		outbuf_string(pen->out, "    0.00");
 	else
-		outbuf_printf(pen->out, "%8.2f", view->whole.samples ? percent_of(view, count, view->whole) : share);
+		outbuf_printf(pen->out, "%8.2f", view->whole.samples ? share_of(view, count, view->whole) : share);
 	set_style(pen, ANNOTATE_PLAIN);
 }
 
@@ -294,7 +294,7 @@ static void write_hot_lines(struct annotate_view *view, const struct annotation 
 	struct pen pen = { view, annotation, out };
 	outbuf_printf(out, "%*s  Line\n", measure_width(view), "Self");
 	vector_for_each(line, &lines) {
-		if (percent_of(view, line->count, annotation->total) < 0.5)
+		if (share_of(view, line->count, annotation->total) < 0.5)
 			continue;
 		write_measure(&pen, line->count);
 		outbuf_string(out, "  ");

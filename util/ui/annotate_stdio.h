@@ -7,8 +7,8 @@
 enum annotate_style {
 	ANNOTATE_PLAIN,
 	ANNOTATE_DIM,
-	ANNOTATE_WARM,	   /* half a percent of the function, or more */
-	ANNOTATE_HOT,	   /* five percent */
+	ANNOTATE_WARM,
+	ANNOTATE_HOT,
 	ANNOTATE_INSTANCE, /* this and the following ones tell inline instances apart */
 	ANNOTATE_STYLE_COUNT = ANNOTATE_INSTANCE + 6,
 };

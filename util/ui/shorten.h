@@ -1,6 +1,6 @@
 /*
- * Fits a function's name into some columns, giving up the least telling parts first: the deepest template and
- * function arguments, then the outer namespaces, and only then the end.
+ * Fits a function's name into some columns, giving up the least telling parts first: the modules within Rust's
+ * <Type as Trait>, the deepest template and function arguments, then the outer namespaces, and only then the end.
  */
 #pragma once
 

@@ -21,7 +21,7 @@ struct label_range {
 	bool known;
 };
 
-struct call_tree {
+struct stack_tree {
 	site_labeller *label_site;
 	void *context;
 	VECTOR(struct tree_node) nodes;
@@ -32,21 +32,22 @@ struct call_tree {
 	label_vector labels;
 };
 
-void call_tree_deinit(struct call_tree *tree);
+void stack_tree_deinit(struct stack_tree *tree);
 /* The node for `label` under `parent`, added if need be. */
-uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t label);
+uint32_t stack_tree_child(struct stack_tree *tree, uint32_t parent, uint32_t label);
 /* The node of the stack's innermost frame, under `parent`. */
-uint32_t call_tree_add(struct call_tree *tree, uint32_t parent, const struct session *session, struct site_stack stack);
+uint32_t stack_tree_add(struct stack_tree *tree, uint32_t parent, const struct session *session,
+			struct site_stack stack);
 
 /* Visits each node before its children, and those in the order of their labels' ranks. */
 struct tree_walk {
 	uint32_t node, depth; /* the children of the root have depth 0 */
 
-	const struct call_tree *tree;
+	const struct stack_tree *tree;
 	uint32_t *first_child, *next_sibling; /* by node; the root's first child comes after the others' */
 };
 
-struct tree_walk call_tree_walk(const struct call_tree *tree, const uint32_t *ranks);
+struct tree_walk stack_tree_walk(const struct stack_tree *tree, const uint32_t *ranks);
 /* Steps to the next node, which at first is the first. False at the end. */
 bool tree_walk_next(struct tree_walk *walk);
 void tree_walk_deinit(struct tree_walk *walk);

@@ -1,8 +1,8 @@
-#include "util/export/call_tree.h"
+#include "util/export/stack_tree.h"
 
 #include "util/base/sort.h"
 
-void call_tree_deinit(struct call_tree *tree)
+void stack_tree_deinit(struct stack_tree *tree)
 {
 	vector_deinit(&tree->nodes);
 	idtable_deinit(&tree->index);
@@ -10,7 +10,7 @@ void call_tree_deinit(struct call_tree *tree)
 	vector_deinit(&tree->labels);
 }
 
-uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t label)
+uint32_t stack_tree_child(struct stack_tree *tree, uint32_t parent, uint32_t label)
 {
 	struct idtable_search search = idtable_search(&tree->index, hash_word((uint64_t)parent << 32 | label));
 	for (uint32_t id; (id = idtable_next(&search)) != NO_ID;)
@@ -21,7 +21,8 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t label
 	return tree->nodes.count - 1;
 }
 
-uint32_t call_tree_add(struct call_tree *tree, uint32_t parent, const struct session *session, struct site_stack stack)
+uint32_t stack_tree_add(struct stack_tree *tree, uint32_t parent, const struct session *session,
+			struct site_stack stack)
 {
 	if (tree->session != session) {
 		tree->session = session;
@@ -38,7 +39,7 @@ uint32_t call_tree_add(struct call_tree *tree, uint32_t parent, const struct ses
 			range->known = true;
 		}
 		for (uint32_t i = range->start; i < range->end; i++)
-			parent = call_tree_child(tree, parent, tree->labels.items[i]);
+			parent = stack_tree_child(tree, parent, tree->labels.items[i]);
 	}
 	return parent;
 }
@@ -48,7 +49,7 @@ static uint32_t *first_child_of(const struct tree_walk *walk, uint32_t node)
 	return &walk->first_child[node == TREE_ROOT ? walk->tree->nodes.count : node];
 }
 
-struct tree_walk call_tree_walk(const struct call_tree *tree, const uint32_t *ranks)
+struct tree_walk stack_tree_walk(const struct stack_tree *tree, const uint32_t *ranks)
 {
 	size_t count = tree->nodes.count, size = (count + 1) * sizeof(uint32_t);
 	struct tree_walk walk = { TREE_ROOT, UINT32_MAX, tree, memset(xmalloc(size), 0xff, size), xmalloc(size) };
