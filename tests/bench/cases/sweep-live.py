@@ -16,7 +16,7 @@ def probe(name, program, args):
 
 CASES = [
     *(live(f"record {args}", "./templates 1") for args in ("-g", "--call-graph dwarf", "-z")),
-    live("stat -r 20", "true"),
+    live("stat -r 100", "true"),
     live("trace -e write", DD),
     live("trace -e syscalls:sys_enter_write", DD),
     *(upstream(f"sweep syscalls: trace {args}", f"trace -i syscalls.data -o /dev/null {args}", 1) for args in ("-s", "-e write")),
