@@ -48,6 +48,14 @@ expect_equal "before the delay" "$(touches p.data)" 0
 expect_equal "after the delay" "$(touches p.data)" 100
 expect_error 'must rise' "$PERF" record -D 20-10 true
 expect_error 'not a FIFO' "$PERF" record --control fifo:log.txt true
+if has_tracepoints; then
+	mkfifo ended
+	: >ended &
+	exec 4<ended
+	wait $!
+	"$PERF" stat -x , -o counts.csv -e syscalls:sys_enter_poll "$PERF" record -qB --control fd:4 -o p.data sleep 0.3
+	expect_between "passes once the controller has gone" "$(counted syscalls:sys_enter_poll)" 1 1000
+fi
 
 # cargo flamegraph
 "$PERF" record -F 997 --call-graph dwarf,64000 -g -z=3 -o p.data ./errands burn 100

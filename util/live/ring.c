@@ -95,7 +95,8 @@ static struct error *map_largest_rings(struct ring_set *set, size_t size)
 
 static void watch(struct ring_set *set, int fd, uint64_t kind)
 {
-	struct epoll_event wish = { .events = EPOLLIN, .data.u64 = kind | (uint32_t)fd };
+	/* A watched descriptor that has ended stays readable. If it is a duplicate, closing it does not remove it. */
+	struct epoll_event wish = { .events = kind == IS_COUNTER ? EPOLLIN : EPOLLIN | EPOLLET, .data.u64 = kind | (uint32_t)fd };
 	if (epoll_ctl(set->poll_fd, EPOLL_CTL_ADD, fd, &wish) == 0 && kind == IS_COUNTER)
 		set->living++;
 }
@@ -156,11 +157,11 @@ void ring_set_wait(struct ring_set *set, int milliseconds)
 	struct epoll_event ready[256];
 	int count = epoll_wait(set->poll_fd, ready, ARRAY_SIZE(ready), milliseconds);
 	for (int i = 0; i < count; i++) {
-		/* A hang-up is reported for ever. */
-		if (!(ready[i].events & (EPOLLHUP | EPOLLERR)))
+		/* A counter's hang-up is reported for ever. */
+		if (!(ready[i].data.u64 & IS_COUNTER) || !(ready[i].events & (EPOLLHUP | EPOLLERR)))
 			continue;
 		epoll_ctl(set->poll_fd, EPOLL_CTL_DEL, (int)(uint32_t)ready[i].data.u64, NULL);
-		set->living -= !!(ready[i].data.u64 & IS_COUNTER);
+		set->living--;
 	}
 }
 

@@ -39,7 +39,7 @@ struct error *ring_set_init(struct ring_set *set, const event_list *events, size
 /* A zeroed set may be given too. */
 void ring_set_deinit(struct ring_set *set);
 
-/* Makes ring_set_wait() return while this descriptor is readable, until it is closed. */
+/* Makes ring_set_wait() return each time that this descriptor gets more to read. */
 void ring_set_watch(struct ring_set *set, int fd);
 /* Waits for a ring to fill, a task to end or a watched descriptor, for at most that long; -1 is for ever. */
 void ring_set_wait(struct ring_set *set, int milliseconds);
