@@ -212,7 +212,7 @@ static void print_updates(struct top *top, struct live *live, const struct profi
 		more = live_update(live);
 		print_update(top, live, profile);
 	}
-	stop_signals_unblock();
+	stop_signals_unblock(signals);
 }
 
 static struct error *watch(struct top *top, struct live *live)

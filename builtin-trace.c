@@ -12,34 +12,20 @@ struct trace_arguments {
 	bool summary_mode_given, max_summary_given;
 };
 
-/* The next word of -e. Commas inside an event's /terms/ or a {group} do not end it. */
-static size_t word_length(const char *text)
-{
-	bool in_terms = false, in_group = false;
-	size_t length = 0;
-	for (; text[length] && (text[length] != ',' || in_terms || in_group); length++) {
-		in_terms ^= text[length] == '/';
-		in_group = text[length] == '{' || (in_group && text[length] != '}');
-	}
-	return length;
-}
-
 static struct error *option_events(void *target, const char *value, bool negated)
 {
 	struct trace_arguments *arguments = target;
 	struct trace_options *options = &arguments->options;
-	size_t before = options->events.count + options->syscall_words.count;
+	CLEANUP(string_vector_deinit) string_vector words = { 0 };
+	TRY(event_text_split(value, &words));
 	arguments->latest_events = options->events.count;
-	for (size_t length; *value; value += length + (value[length] == ',')) {
-		length = word_length(value);
-		auto_free char *copy = xstrndup(value, length);
-		const char *word = text_trim(copy);
-		if (strpbrk(word, ":/"))
-			vector_push(&options->events, (struct trace_event){ xstrdup(word) });
-		else if (*word)
-			vector_push(&options->syscall_words, xstrdup(word));
+	vector_for_each(word, &words) {
+		if (strpbrk(*word, ":/"))
+			vector_push(&options->events, (struct trace_event){ take_pointer(*word) });
+		else
+			vector_push(&options->syscall_words, take_pointer(*word));
 	}
-	return options->events.count + options->syscall_words.count > before ? NULL : error_new("nothing is named");
+	return NULL;
 }
 
 static struct error *option_filter(void *target, const char *value, bool negated)

@@ -40,3 +40,10 @@ struct span {
 	const uint8_t *data;
 	size_t size;
 };
+
+/* Extends the low `bits` bits of a number to 64. */
+static inline uint64_t bits_extended(uint64_t number, unsigned bits, bool is_signed)
+{
+	unsigned shift = (64 - bits) & 63;
+	return is_signed ? (uint64_t)((int64_t)(number << shift) >> shift) : number << shift >> shift;
+}

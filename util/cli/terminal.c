@@ -6,7 +6,6 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <strings.h>
-#include <sys/ioctl.h>
 #include <sys/wait.h>
 
 #include "util/base/parallel.h"
@@ -16,7 +15,6 @@
 static struct {
 	bool disabled;
 	pid_t pid;
-	int width;
 } pager;
 
 static void wait_for_pager(void)
@@ -57,7 +55,6 @@ void pager_start(void)
 	int ends[2];
 	if (pager.disabled || pager.pid || !command || !isatty(STDOUT_FILENO) || pipe2(ends, O_CLOEXEC))
 		return;
-	pager.width = terminal_width();
 	setenv("LESS", "FRSX", 0);
 	posix_spawn_file_actions_t actions;
 	posix_spawn_file_actions_init(&actions);
@@ -83,12 +80,6 @@ void pager_disable(void)
 bool terminal_is_output(void)
 {
 	return pager.pid || isatty(STDOUT_FILENO);
-}
-
-int terminal_width(void)
-{
-	struct winsize size;
-	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : pager.width;
 }
 
 static bool terminal_is_dumb(void)

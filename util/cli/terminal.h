@@ -10,8 +10,6 @@ void pager_disable(void);
 
 /* Whether standard output is a terminal, or was before the pager started. */
 bool terminal_is_output(void);
-/* The columns of that terminal, or 0. */
-int terminal_width(void);
 
 enum color_mode {
 	COLOR_AUTO, /* on a terminal, unless NO_COLOR is set or TERM is dumb */

@@ -1,5 +1,6 @@
 #include "util/cli/usage.h"
 
+#include "util/base/outbuf.h"
 #include "util/base/text.h"
 
 enum {
@@ -52,7 +53,7 @@ static void write_option(struct outbuf *out, const struct option_spec *option)
 	write_wrapped(out, option->help ? option->help : "");
 }
 
-void usage_write(const struct command_line *line, struct outbuf *out)
+static void usage_write(const struct command_line *line, struct outbuf *out)
 {
 	CLEANUP(string_vector_deinit) string_vector forms = { 0 };
 	text_split(line->usage, "\n", &forms);

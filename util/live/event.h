@@ -87,6 +87,8 @@ struct live_event *event_list_add(event_list *events, const char *name, uint32_t
 void event_list_truncate(event_list *events, size_t count);
 void event_list_deinit(event_list *events);
 
+/* Appends the trimmed pieces between the commas that lie outside braces, slashes and quotes. */
+struct error *event_text_split(const char *text, string_vector *items) MUST_CHECK;
 /* Appends the events of one -e option. After an error the list is as it was. */
 struct error *event_list_parse(event_list *events, const char *text) MUST_CHECK;
 /* Narrows the event's filter, which the kernel applies, by another expression. */

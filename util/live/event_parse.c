@@ -250,8 +250,7 @@ static struct error *parse_event(struct parser *parser, const char *whole)
 	return parser->events->count > first ? error_wrap(error, "%s", whole) : error;
 }
 
-/* Appends the trimmed pieces between the commas that lie outside braces, slashes and quotes. */
-static struct error *split_items(const char *text, string_vector *items)
+struct error *event_text_split(const char *text, string_vector *items)
 {
 	bool in_group = false, in_terms = false, quoted = false;
 	for (const char *start = text, *next = text;; next++) {
@@ -281,7 +280,7 @@ static struct error *parse_group(struct parser *parser, const char *item)
 		return error_new("the group '%s' must end in } or in }:MODIFIERS", item);
 	auto_free char *inside = xstrndup(open + 1, close - open - 1);
 	CLEANUP(string_vector_deinit) string_vector members = { 0 };
-	TRY(split_items(inside, &members));
+	TRY(event_text_split(inside, &members));
 	size_t first = parser->events->count;
 	vector_for_each(member, &members)
 		TRY(parse_event(parser, *member));
@@ -315,7 +314,7 @@ struct error *event_list_parse(event_list *events, const char *text)
 	CLEANUP(string_vector_deinit) string_vector items = { 0 };
 	struct parser parser = { events };
 	size_t first = events->count;
-	struct error *error = split_items(text, &items);
+	struct error *error = event_text_split(text, &items);
 	for (size_t i = 0; !error && i < items.count; i++)
 		error = parse_item(&parser, items.items[i]);
 	if (error)

@@ -96,7 +96,8 @@ static struct error *map_largest_rings(struct ring_set *set, size_t size)
 static void watch(struct ring_set *set, int fd, uint64_t kind)
 {
 	/* A watched descriptor that has ended stays readable. If it is a duplicate, closing it does not remove it. */
-	struct epoll_event wish = { .events = kind == IS_COUNTER ? EPOLLIN : EPOLLIN | EPOLLET, .data.u64 = kind | (uint32_t)fd };
+	struct epoll_event wish = { .events = kind == IS_COUNTER ? EPOLLIN : EPOLLIN | EPOLLET,
+				    .data.u64 = kind | (uint32_t)fd };
 	if (epoll_ctl(set->poll_fd, EPOLL_CTL_ADD, fd, &wish) == 0 && kind == IS_COUNTER)
 		set->living++;
 }

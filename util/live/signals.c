@@ -40,8 +40,11 @@ int stop_signals_take(int fd)
 	return read(fd, &info, sizeof(info)) == sizeof(info) ? (int)info.ssi_signo : 0;
 }
 
-void stop_signals_unblock(void)
+void stop_signals_unblock(int fd)
 {
+	/* timeout(1) and terminals may send one twice. */
+	while (stop_signals_take(fd))
+		continue;
 	sigset_t set = stop_signals();
 	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
 }
@@ -49,10 +52,7 @@ void stop_signals_unblock(void)
 int measurement_outcome(struct error *error, int signal_fd, struct workload *workload)
 {
 	int failed = error_report(error), number = stop_signals_take(signal_fd);
-	/* timeout(1) and terminals may send it twice. */
-	while (stop_signals_take(signal_fd))
-		continue;
-	stop_signals_unblock();
+	stop_signals_unblock(signal_fd);
 	workload_end(workload);
 	if (failed || number)
 		return failed ?: -number;

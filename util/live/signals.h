@@ -11,7 +11,7 @@ int stop_signals_open(void);
 /* The number of a pending signal, which is consumed, or 0. */
 int stop_signals_take(int fd);
 /* Lets a further one end the program, for when the results are safe and only the workload is waited for. */
-void stop_signals_unblock(void);
+void stop_signals_unblock(int fd);
 
 /*
  * Reports the error if there is one, and ends the workload. Gives an exit status, or minus the signal that stopped us

@@ -217,12 +217,6 @@ static void spell_piece(const struct object *object, const struct location_piece
 		field_spell(field, object->scope->target, object->scope->site, &piece->value);
 }
 
-static uint64_t extend(uint64_t number, unsigned bits, bool is_signed)
-{
-	return is_signed ? (uint64_t)((int64_t)(number << (64 - bits)) >> (64 - bits))
-			 : number << (64 - bits) >> (64 - bits);
-}
-
 /* The smallest aligned word that holds a bitfield, or failing that the smallest of any alignment. */
 static unsigned container_size(const struct object *object, uint64_t *start)
 {
@@ -260,7 +254,7 @@ static void read_number(const struct object *object, const char *asked, struct f
 	unsigned shift = piece.start * 8 + (object->bit_offset - start * 8), bits = object->bit_size ?: size * 8;
 	bool is_signed = asked ? *asked == 's' && asked_size : object->type.is_signed;
 	if (piece.kind == PIECE_IS_VALUE && piece.value.base == BASE_ZERO && !piece.value.load_count) {
-		piece.value.offset = extend(piece.value.offset >> shift, bits, is_signed);
+		piece.value.offset = bits_extended(piece.value.offset >> shift, bits, is_signed);
 	} else if (piece.kind != PIECE_MISSING && (shift || bits != size * 8)) {
 		if (is_signed) {
 			field->missing =

@@ -165,7 +165,7 @@ static void put_ioctl(struct writer *w, const struct constant *table, uint64_t c
 
 static int64_t sign_extended(uint64_t value, unsigned bits)
 {
-	return (int64_t)(value << (64 - bits)) >> (64 - bits);
+	return (int64_t)bits_extended(value, bits, true);
 }
 
 static void put_number(struct writer *w, struct arg_style style, uint64_t value, unsigned bits)
@@ -355,17 +355,12 @@ static struct arg_style style_of(const struct call *call, const struct arg_spec 
 	return spec->refine && call->entered ? spec->refine(spec->style, call->args) : spec->style;
 }
 
-static uint64_t truncated(uint64_t value, unsigned bits)
-{
-	return value & UINT64_MAX >> (64 - bits);
-}
-
 static void put_arguments(struct writer *w, const struct call *call, bool only_outputs)
 {
 	for (unsigned i = 0; call->entered && i < call->syscall->arg_count; i++) {
 		const struct arg_spec *spec = &call->syscall->args[i];
 		struct arg_style style = style_of(call, spec);
-		uint64_t value = truncated(call->args[i], spec->bits);
+		uint64_t value = bits_extended(call->args[i], spec->bits, false);
 		struct span data = call_data(call, i);
 		if (is_address(style.kind) && data.size < sizeof(sa_family_t))
 			data.data = NULL;
@@ -433,7 +428,7 @@ static void put_result(struct writer *w, const struct call *call)
 		outbuf_string(w->out, w->json ? "null" : "?");
 	else
 		put_number(w, w->json && style.kind == ARG_CONSTANTS ? spec->style : style,
-			   truncated(call->result, spec->bits), spec->bits);
+			   bits_extended(call->result, spec->bits, false), spec->bits);
 }
 
 void call_format_result(struct outbuf *out, const struct call *call)

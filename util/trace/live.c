@@ -158,9 +158,7 @@ struct error *trace_live(struct trace_options *options, struct sample_source *so
 	struct error *error = place_probes(&probes, options) ?: run(&trace);
 	if (trace.collector)
 		collector_close(trace.collector);
-	while (stop_signals_take(trace.signal_fd))
-		;
-	stop_signals_unblock();
+	stop_signals_unblock(trace.signal_fd);
 	workload_end(&trace.workload);
 	*status = workload_exit_status(&trace.workload);
 	workload_deinit(&trace.workload);

@@ -31,8 +31,7 @@ static inline const struct tracepoint_field *tracepoint_field_among(const struct
 /* Extends the low `size` bytes of a number to 64 bits. */
 static inline uint64_t number_resized(uint64_t number, unsigned size, bool is_signed)
 {
-	unsigned shift = (64 - 8 * size) & 63;
-	return is_signed ? (uint64_t)((int64_t)(number << shift) >> shift) : number << shift >> shift;
+	return bits_extended(number, 8 * size, is_signed);
 }
 
 /* The unsigned number of `size` bytes at `offset`, or 0. */

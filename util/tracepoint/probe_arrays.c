@@ -65,7 +65,7 @@ static bool join_characters(char *line)
 		return false;
 	memmove(first + strlen(element) - 1, rest, strlen(rest) + 1);
 	static const char text[] = "=\\\"%s\\\"";
-	memmove(list + strlen(text), end + 1, strlen(end));
+	memmove(list + strlen(text), end + 1, strlen(end + 1) + 1);
 	memcpy(list, text, sizeof(text) - 1);
 	return true;
 }
