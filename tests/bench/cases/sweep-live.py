@@ -7,7 +7,7 @@ JVM = next(iter(glob.glob("/usr/lib/jvm/java-17-openjdk-*/lib/server/libjvm.so")
 
 
 def live(args, workload):
-    return upstream(f"sweep live: {args}", f"{args} -o {{home}}/out {workload}", 1)
+    return upstream(f"sweep live: {args}", f"{args} -o {{home}}/out {workload}", 1, spoiled_by="were lost")
 
 
 def probe(name, program, args):

@@ -33,3 +33,5 @@ CASES = [
     cost("trace cost of a count", "-s"),
     cost("trace cost of a call left out", "-e openat"),
 ]
+# Losing events would make us look faster.
+CASES = [dataclasses.replace(case, spoiled_by="were lost") for case in CASES]
