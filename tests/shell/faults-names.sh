@@ -33,6 +33,17 @@ expect_escaped 0 probe -x "./$name" -F
 expect_escaped 237 probe -x "./$name" -D absent
 expect_escaped 1 stat -e page-faults:u "./absent$name"
 
+# /proc escapes the name in its own way.
+mkfifo requests
+"./$name" serve <requests >answers &
+exec 8>requests
+echo touch 1 >&8
+await "the server" test -s answers
+"$PERF" record -q -N "${FAULTS[@]}" -o attached.data -p $! true
+expect_escaped 0 buildid-list -i attached.data
+exec 8>&-
+wait $!
+
 rm "$name"
 mkfifo "$name"
 expect_escaped 0 archive

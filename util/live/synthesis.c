@@ -122,6 +122,19 @@ static uint64_t take_number(char **text, int base)
 	return number;
 }
 
+/* The kernel escapes a newline, but not a backslash, so a file may really have such a name. */
+static void restore_newlines(char *path)
+{
+	static const char escape[] = "\\012";
+	if (!strstr(path, escape) || access(path, F_OK) == 0)
+		return;
+	for (char *at = path; (at = strstr(at, escape));) {
+		const char *rest = at + strlen(escape);
+		*at++ = '\n';
+		memmove(at, rest, strlen(rest) + 1);
+	}
+}
+
 /* "55d0c8a24000-55d0c8a37000 r-xp 00004000 fe:00 1234    /usr/bin/dash" */
 static void synthesize_mapping(const struct synthesis *synthesis, pid_t pid, char *line)
 {
@@ -140,6 +153,7 @@ static void synthesize_mapping(const struct synthesis *synthesis, pid_t pid, cha
 	mapping.minor = take_number(&line, 16);
 	mapping.inode = take_number(&line, 10);
 	line += strspn(line, " ");
+	restore_newlines(line);
 	put_mapping(synthesis, &mapping, *line && !text_after(line, "[anon:") ? line : "//anon");
 }
 
