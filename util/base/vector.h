@@ -69,9 +69,10 @@ static inline void *vector_grown(void *items, size_t *capacity, size_t wanted, s
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 #define vector_pop(vector) ((vector)->items[--(vector)->count])
 
-#define vector_for_each(item, vector)                                                                                  \
-	for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count;   \
-	     item++)
+#define vector_for_each(item, vector) array_for_each(item, (vector)->items, (vector)->count)
+/* An empty array may be a null pointer, to which C lets nothing be added, not even zero. */
+#define array_for_each(item, items, count)                                                                             \
+	for (__typeof__(*(items)) *item = (items); item && item < (items) + (count); item++)
 
 #define vector_sort(vector, compare)                                                                                   \
 	((vector)->count > 1 ? qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), compare) : (void)0)

@@ -277,7 +277,7 @@ void synthesis_add(struct synthesis *synthesis, const struct step *steps, size_t
 {
 	struct runner runner = { synthesis, &synthesis->batch };
 	synthesis->instructions.arch = synthesis->arch;
-	for (const struct step *step = steps; step < steps + count; step++) {
+	array_for_each(step, steps, count) {
 		__builtin_prefetch((const char *)step + PREFETCH_BYTES);
 		if (unlikely(step->context != runner.context))
 			switch_context(&runner, step->context);

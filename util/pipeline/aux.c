@@ -296,7 +296,7 @@ size_t aux_take_samples(struct session *session, struct pipeline *pipeline, stru
 	struct sample sample;
 	sample_init(&sample, &aux->sampled_attr);
 	size_t left = 0;
-	for (const struct sort_item *item = records; item < records + count; item++) {
+	array_for_each(item, records, count) {
 		const struct record_header *record = item->pointer;
 		if (record->type != PERF_RECORD_SAMPLE ||
 		    recording_event_of(session->recording, record) != aux->sampled) {

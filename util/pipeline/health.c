@@ -160,7 +160,7 @@ struct fault_group {
 static struct fault_group largest_group(struct fault_group all, enum blame_level level)
 {
 	struct fault_group best = { all.first }, run = { all.first };
-	for (const struct fault *fault = all.first; fault < all.first + all.count; fault++) {
+	array_for_each(fault, all.first, all.count) {
 		if (compare_at(run.first, fault, level) != 0)
 			run = (struct fault_group){ fault };
 		if (++run.count > best.count)

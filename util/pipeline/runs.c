@@ -100,7 +100,7 @@ void run_slice_list(struct run_slice slice, const struct record_clock *clock, re
 {
 	const bool timed = clock->recording->timed;
 	size_t count = 0;
-	for (const struct run *run = slice.runs; run < slice.runs + slice.count; run++) {
+	array_for_each(run, slice.runs, slice.count) {
 		vector_reserve(records, count + run->count);
 		const struct record_header *record = run->first;
 		uint64_t moment = run->first_moment;

@@ -304,7 +304,7 @@ ALWAYS_INLINE void prefetch_ahead(const struct worker *worker, const struct sort
 /* A sink that prints names at once waits for each binary in turn. Sending for all of them first overlaps the waits. */
 static void send_for_binaries(struct worker *worker, const struct sort_item *records, size_t count)
 {
-	for (const struct sort_item *item = records; item < records + count; item++) {
+	array_for_each(item, records, count) {
 		const struct record_header *record = item->pointer;
 		const struct sample *sample =
 			record->type == PERF_RECORD_SAMPLE
@@ -333,7 +333,7 @@ size_t worker_run_slice(struct worker *worker, struct run_slice slice, bool in_o
 	size_t count = worker->caches->records.count;
 	const struct sink *sink = pipeline_sink(worker->pipeline);
 	worker->caches->generation = machine_generation(worker->session->machine);
-	if (count && in_order && sink->needs_symbols && !worker->job->number)
+	if (in_order && sink->needs_symbols && !worker->job->number)
 		send_for_binaries(worker, records, count);
 	struct word_position ip_position = sample_ip_position(&worker->session->recording->events.items[0]->attr);
 	for (size_t i = 0; i < count; i++) {

@@ -470,7 +470,7 @@ struct error *fetch_argument(struct scope *scope, const struct probe_argument *t
 	struct object object;
 	TRY(argument.kind == ARGUMENT_RETURN_VALUE ? start_at_return_value(&object, scope)
 						   : start_at_variable(&object, scope, argument.variable));
-	for (const struct probe_step *step = argument.steps; step < argument.steps + argument.step_count; step++)
+	array_for_each(step, argument.steps, argument.step_count)
 		TRY(step->member ? object_take_member(&object, step->member)
 				 : object_take_element(&object, step->index));
 	if (argument.type)

@@ -160,7 +160,9 @@ void format_stack(struct stack_text *text, struct worker *worker, const struct s
 	int room = options->max_stack ?: INT_MAX;
 	struct stack stack = worker_stack(worker, sample);
 	text->text.size = text->depth = 0;
-	for (const struct frame *frame = stack.frames; room && frame < stack.frames + stack.count; frame++) {
+	array_for_each(frame, stack.frames, stack.count) {
+		if (!room)
+			break;
 		struct site *site = frame->site;
 		if (!kernel_frames && site->cpumode == PERF_RECORD_MISC_KERNEL)
 			continue;

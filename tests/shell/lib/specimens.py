@@ -11,6 +11,7 @@ import coresight
 USUAL = IP | TID | TIME | ID | CPU | PERIOD
 # The program is mapped from its first byte, so that its functions lie at CODE, 16 bytes apart.
 BASE, CODE, STACK, KERNEL_CODE = 0x1000, 0x1100, 0x7000, 0xffffffff81000000
+ONLY_IN_DEBUG_FRAME = 8  # the number of a function
 BUILD_ID = bytes(range(1, 21))
 
 # ELF machine, word size, return register, the rules at a function's entry, and for each function its code and rules.
@@ -33,11 +34,17 @@ ARCHITECTURES = {
 }
 
 
-def unwind_table(word, return_register, entry, functions):
-    def framed(body):
-        body = padded(body, 4)
-        return struct.pack("<I", len(body)) + body
+def framed(body):
+    body = padded(body, 4)
+    return struct.pack("<I", len(body)) + body
 
+
+def debug_frame(word, return_register, entry):
+    place = (CODE + 16 * ONLY_IN_DEBUG_FRAME).to_bytes(word, "little") + (16).to_bytes(word, "little")
+    return framed(b"\xff" * 4 + bytes([1, 0, 1, -word & 0x7f, return_register]) + bytes.fromhex(entry)) + framed(bytes(4) + place)
+
+
+def eh_frame(word, return_register, entry, functions):
     # The second common entry marks the fifth function as a signal's frame.
     commons = [framed(bytes(4) + b"\1" + letters + bytes([0, 1, -word & 0x7f, return_register, 1, 3]) + bytes.fromhex(entry))
                for letters in (b"zR", b"zRS")]
@@ -57,15 +64,16 @@ def program(arch, functions=None):
     def pack(layout, *values):
         return struct.pack("<" + layout.replace("W", "Q" if word == 8 else "I"), *values)
 
-    names = b"\0.text\0.eh_frame\0main\0_ZN1a1bEv\0"
+    names = b"\0.text\0.eh_frame\0main\0_ZN1a1bEv\0.debug_frame\0"
     symbols = [pack("IBBHQQ", name, 0x12, 0, 1, start, 16) if word == 8 else pack("IIIBBH", name, start, 16, 0x12, 0, 1)
                for name, start in ((0, 0), (17, CODE), (22, CODE + 16), (18, CODE + 32))]
     sections = (  # name, type, flags, link, item size, bytes
         (1, 1, 6, 0, 0, b"".join(padded(bytes.fromhex(code), 16) for code, _ in functions)),
-        (7, 1, 2, 0, 0, unwind_table(word, return_register, entry, functions)),
+        (7, 1, 2, 0, 0, eh_frame(word, return_register, entry, functions)),
         (0, 7, 2, 0, 0, pack("III", 4, len(BUILD_ID), 3) + b"GNU\0" + BUILD_ID),
         (0, 2, 0, 5, len(symbols[0]), b"".join(symbols)),
-        (0, 3, 0, 0, 0, names))
+        (0, 3, 0, 0, 0, names),
+        (32, 1, 0, 0, 0, debug_frame(word, return_register, entry)))
     body, headers = bytes(CODE - BASE), bytes(16 + 6 * word)
     for name, kind, flags, link, item_size, data in sections:
         headers += pack("IIWWWWIIWW", name, kind, flags, BASE + len(body), len(body), len(data), link, 1, 4, item_size)
@@ -73,7 +81,7 @@ def program(arch, functions=None):
     place = (0, BASE, BASE, len(body), len(body))
     segment = pack("II6Q", 1, 5, *place, 4096) if word == 8 else pack("8I", 1, *place, 5, 4096)
     start = b"\x7fELF" + pack("BBB9xHHIWWWI6H", word // 4, 1, 1, 2, machine, 1, CODE, 40 + 3 * word, len(body), 0,
-                              40 + 3 * word, len(segment), 1, 16 + 6 * word, 6, 5) + segment
+                              40 + 3 * word, len(segment), 1, 16 + 6 * word, 1 + len(sections), 5) + segment
     return start + body[len(start):] + headers
 
 
@@ -163,8 +171,9 @@ def hardware_trace(arch, metadata, trace):
 X86_BRANCHES = (CODE + 4, CODE + 16), (CODE + 17, CODE + 32), (CODE + 33, CODE + 22), (CODE + 23, CODE + 9)
 
 
-def bts():
-    trace = b"".join(struct.pack("<QQ8x", *branch) for branch in ((0, CODE), *X86_BRANCHES, (CODE + 10, 0)))
+def bts(branches=((0, CODE), *X86_BRANCHES, (CODE + 10, 0))):
+    """Without branches, its buffers are shorter than one."""
+    trace = b"".join(struct.pack("<QQ8x", *branch) for branch in branches) or bytes(16)
     return hardware_trace("x86_64", (2, coresight.PMU_TYPE), trace)
 
 
@@ -247,7 +256,7 @@ def generated():
         "flat": flat(), "untimed": flat(flags=()), "chains": chains(flags=(SAMPLE_ID_ALL, DEFER_CALLCHAIN)),
         "swapped": chains(order=">"), "dwarf": copied_stacks(), "fields": every_field(),
         "swapped-fields": every_field(order=">"), "records": every_record_and_feature(),
-        "bts": bts(), "bts-samples": bts_samples(), "etm": etm(), "counts": counts(),
+        "bts": bts(), "bts-short": bts(()), "bts-samples": bts_samples(), "etm": etm(), "counts": counts(),
         "syscalls": tracepoint("raw_syscalls", "sys_enter", (FIELDS[0], ("unsigned long args[6]", 16, 48)), '""'),
         **{name: tracepoint("test", name, FIELDS, text) for name, text in PRINT_FORMATS.items()}}
     return {**{name: rec.as_file() for name, rec in recordings.items()},
