@@ -8,9 +8,9 @@ build_errands
 sleep 600 &
 idle=$!
 
-# A sanitizer would take the crash for itself.
+# A sanitizer would take the crash for itself. The handler that names a cut file allocates, on purpose.
 ulimit -c 0
-export ASAN_OPTIONS=${ASAN_OPTIONS-}:handle_segv=0 TSAN_OPTIONS=${TSAN_OPTIONS-}:handle_segv=0 \
+export ASAN_OPTIONS=${ASAN_OPTIONS-}:handle_segv=0 TSAN_OPTIONS=${TSAN_OPTIONS-}:handle_segv=0:report_signal_unsafe=0 \
 	UBSAN_OPTIONS=${UBSAN_OPTIONS-}:handle_segv=0
 start_terminal 100 24
 for command in report "top -e cpu-clock:u -p $idle"; do
