@@ -160,6 +160,11 @@ struct error *text_to_int_list(const char *text, int largest, int_vector *number
 	return NULL;
 }
 
+bool int_list_has(const int_vector *numbers, int number)
+{
+	return numbers->count && bsearch(&number, numbers->items, numbers->count, sizeof(number), compare_ints);
+}
+
 /* The length of the UTF-8 sequence at `bytes`, or 0 if it is malformed or a C1 control. */
 static size_t printable_sequence(const uint8_t *bytes, size_t left)
 {

@@ -42,6 +42,7 @@ bool text_to_duration(const char *text, uint64_t default_unit, uint64_t *nanosec
 /* Appends the numbers of a list such as "0,2-5", in rising order and once each. None may exceed `largest`. */
 typedef VECTOR(int) int_vector;
 struct error *text_to_int_list(const char *text, int largest, int_vector *numbers) MUST_CHECK;
+bool int_list_has(const int_vector *numbers, int number);
 
 /* How many leading bytes are UTF-8 that cannot act on a terminal. */
 size_t text_printable_prefix(const char *text, size_t length);

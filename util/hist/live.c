@@ -89,7 +89,8 @@ static void take_excluded(void *context, struct worker *worker, const struct sam
 static void count_sites(struct live *live)
 {
 	/* A count of 0 would mean that the sites are at rest. */
-	sites_get(live->session->sites, NULL, 0, PERF_RECORD_MISC_USER, false);
+	sites_get(live->session->sites, &(struct site_supply){ 0 },
+		  (struct site_key){ .cpumode = PERF_RECORD_MISC_USER });
 	live->profile->site_count = live->arrivals.site_count = sites_count(live->session->sites);
 }
 

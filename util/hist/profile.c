@@ -279,7 +279,8 @@ static uint32_t moved_site(const struct profile *profile, const struct sites *ol
 	const struct site *site = sites_at(old, id);
 	if (site->binary)
 		binary_keep(site->binary);
-	return sites_get(profile->session->sites, site->binary, site->offset, site->cpumode, site->is_return)->id;
+	struct site_key key = { site->binary, site->offset, site->cpumode, site->is_return };
+	return sites_get(profile->session->sites, &(struct site_supply){ 0 }, key)->id;
 }
 
 void profile_move(struct profile *profile, const struct sites *old)

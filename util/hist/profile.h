@@ -23,8 +23,7 @@ struct profile_options {
 	bool by_trace; /* a tracepoint's text */
 	enum branch_use branches;
 	uint64_t time_quantum; /* nanoseconds, or 0 */
-	/* If not NULL, profile_read() shows it each sample's site, in any thread, so that work on it can start early.
-	 */
+	/* If not NULL, profile_read() shows it each sample's site, in any thread, so that work can start early. */
 	void (*preview)(void *context, struct site *site);
 	void *preview_context;
 	bool symbols_on_demand; /* read none ahead, since few binaries will be asked for theirs */

@@ -142,6 +142,16 @@ static void settle_graph(struct view *view, bool stacks)
 	view->hist.order_by_depth = view->graph.style != GRAPH_NONE;
 }
 
+static bool shows_names(const struct columns *columns)
+{
+	for (unsigned i = 0; i < columns->order.count; i++) {
+		const struct sort_key *key = columns->order.items[i].key;
+		if (key && key != &key_dso && (key->scope != KEY_CONTEXT || key->needs_trace))
+			return true;
+	}
+	return false;
+}
+
 struct error *view_prepare(struct view *view, const struct session *session)
 {
 	const struct recording *recording = session->recording;
@@ -177,5 +187,6 @@ struct error *view_prepare(struct view *view, const struct session *session)
 	view->hist.inlines = view->catalog.inlines = session->options.inlines;
 	view->profile.stacks |= view->hist.children || view->graph.style != GRAPH_NONE || view->catalog.ignore_callees;
 	columns_require(&view->hist.columns, keys, &view->profile);
+	view->profile.symbols_on_demand = !view->profile.stacks && !shows_names(&view->hist.columns);
 	return catalog_check_options(&view->catalog);
 }

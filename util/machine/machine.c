@@ -4,7 +4,6 @@
 #include <sched.h>
 #include <stdio.h>
 
-#include "util/base/sort.h"
 #include "util/machine/mapped.h"
 
 /* A thread, a process or the kernel from one moment on. Each uses its own members. */
@@ -171,21 +170,32 @@ bool machine_wants(uint32_t type)
 	       type == PERF_RECORD_FORK || type == PERF_RECORD_KSYMBOL;
 }
 
-void machine_apply(struct machine *machine, const struct record_header *record, uint64_t moment)
+/* Most mappings of a recording that has them are data, and each would make a new address space. */
+static bool is_needed(const struct machine *machine, const struct record_header *record, enum mapping_need need)
 {
-	struct mapping mapping = { 0 };
-	bool is_task = record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_FORK;
-	if (!machine_wants(record->type) ||
-	    (!is_task && !mapping_from_record(record, machine->binaries, &machine->build_ids, &mapping)))
-		return;
+	if (need != MAPPINGS_OF_CODE || record->type == PERF_RECORD_KSYMBOL ||
+	    record_cpumode(record) == PERF_RECORD_MISC_KERNEL)
+		return need != MAPPINGS_NONE;
+	struct mmap_fields fields = record_mmap_fields(record);
+	return fields.executable ||
+	       space_overlaps(latest_state(&machine->processes, fields.pid).space, fields.start, fields.length);
+}
+
+void machine_apply(struct machine *machine, const struct sort_item *records, size_t count, enum mapping_need need)
+{
 	LOCK_SCOPE(&machine->lock);
-	if (record->type == PERF_RECORD_COMM)
-		apply_comm(machine, (const void *)record, moment);
-	else if (record->type == PERF_RECORD_FORK)
-		apply_fork(machine, (const void *)record, moment);
-	else
-		apply_mapping(machine, record, &mapping, moment);
-	machine->generation++;
+	for (size_t i = 0; i < count; i++) {
+		const struct record_header *record = records[i].pointer;
+		struct mapping mapping;
+		if (record->type == PERF_RECORD_COMM)
+			apply_comm(machine, (const void *)record, records[i].key);
+		else if (record->type == PERF_RECORD_FORK)
+			apply_fork(machine, (const void *)record, records[i].key);
+		else if (machine_wants(record->type) && is_needed(machine, record, need) &&
+			 mapping_from_record(record, machine->binaries, &machine->build_ids, &mapping))
+			apply_mapping(machine, record, &mapping, records[i].key);
+	}
+	machine->generation += count;
 }
 
 struct thread machine_thread(struct machine *machine, int32_t pid, int32_t tid, uint64_t moment)
@@ -283,6 +293,7 @@ static void inherit_timelines(struct succession *succession, const struct intmap
 
 struct machine *machine_successor(struct machine *machine, uint64_t since)
 {
+	build_id_table_forget_files(&machine->build_ids);
 	struct machine *heir = xnew(struct machine);
 	*heir = (struct machine){ .binaries = machine->binaries,
 				  .lock = PTHREAD_MUTEX_INITIALIZER,

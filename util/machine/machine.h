@@ -7,6 +7,7 @@
 #pragma once
 
 #include "util/abi/record.h"
+#include "util/base/sort.h"
 #include "util/machine/space.h"
 
 #define MOMENT_LAST (UINT64_MAX - 1)
@@ -18,6 +19,12 @@ struct thread {
 	const struct address_space *user, *kernel;
 	const struct address_space *before_exec; /* where the user registers still point while execve runs */
 	uint64_t from, until;
+};
+
+enum mapping_need {
+	MAPPINGS_OF_CODE, /* and those of data that replace them */
+	MAPPINGS_ALL,
+	MAPPINGS_NONE, /* for who asks only about threads */
 };
 
 struct machine;
@@ -34,8 +41,9 @@ struct machine *machine_successor(struct machine *machine, uint64_t since);
 void machine_add_build_id(struct machine *machine, const char *path, const struct build_id *build_id, unsigned cpumode);
 /* Whether machine_apply() has a use for records of the type. */
 bool machine_wants(uint32_t record_type);
-/* Give records in order. One that is older than the last change to its thread takes effect with that change. */
-void machine_apply(struct machine *machine, const struct record_header *record, uint64_t moment);
+/* Give records in order, keyed by moment. One older than the last change to its thread takes effect with that change.
+ */
+void machine_apply(struct machine *machine, const struct sort_item *records, size_t count, enum mapping_need need);
 
 /* `pid` may be -1 if only the tid is known. A thread that was never announced is named ":TID". */
 struct thread machine_thread(struct machine *machine, int32_t pid, int32_t tid, uint64_t moment);

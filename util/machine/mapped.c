@@ -11,10 +11,17 @@ static bool is_guest(unsigned cpumode)
 	return cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER;
 }
 
+void build_id_table_forget_files(struct build_id_table *table)
+{
+	interner_deinit(&table->descriptions);
+	vector_deinit(&table->files);
+}
+
 void build_id_table_set(struct build_id_table *table, const char *path, const struct build_id *id, unsigned cpumode)
 {
 	if (is_guest(cpumode))
 		return;
+	build_id_table_forget_files(table);
 	/* The kernel is listed under the path of its image if the recorder found one. */
 	if (cpumode == PERF_RECORD_MISC_KERNEL && path[0] != '[' && !strstr(text_basename(path), ".ko")) {
 		table->kernel_image = interner_string(&table->paths, path, strlen(path));
@@ -29,6 +36,7 @@ void build_id_table_set(struct build_id_table *table, const char *path, const st
 
 void build_id_table_deinit(struct build_id_table *table)
 {
+	build_id_table_forget_files(table);
 	interner_deinit(&table->paths);
 	interner_deinit(&table->kernel_paths);
 	vector_deinit(&table->ids);
@@ -131,18 +139,36 @@ static void look_up_build_id(const struct build_id_table *table, struct binary_i
 		find_listed(table, identity->path, &identity->build_id);
 }
 
+/* Where the binary is remembered, or NULL for a record that does not describe a file in full. */
+static struct binary **remembered_file(struct build_id_table *table, const struct record_header *record)
+{
+	const struct record_mmap2 *mmap2 = (const void *)record;
+	if (record->type != PERF_RECORD_MMAP2 || record_cpumode(record) != PERF_RECORD_MISC_USER || !mmap2->prot)
+		return NULL;
+	const char *start = (const char *)&mmap2->major;
+	uint32_t id = interner_add(&table->descriptions, start, strchr(mmap2->path, '\0') - start);
+	vector_extend_to(&table->files, id + 1);
+	return &table->files.items[id];
+}
+
 bool mapping_from_record(const struct record_header *record, struct binaries *binaries,
-			 const struct build_id_table *build_ids, struct mapping *mapping)
+			 struct build_id_table *build_ids, struct mapping *mapping)
 {
 	if (record->type == PERF_RECORD_KSYMBOL)
 		return mapping_from_ksymbol((const void *)record, binaries, mapping);
 	struct mmap_fields fields = record_mmap_fields(record);
-	struct binary_identity identity = { .path = fields.path, .build_id = fields.build_id };
 	*mapping = (struct mapping){
 		.start = fields.start,
 		.end = range_end(fields.start, fields.length),
 		.executable = fields.executable,
 	};
+	struct binary **remembered = remembered_file(build_ids, record);
+	if (remembered && *remembered) {
+		mapping->binary = *remembered;
+		mapping->bias = mapping->binary->identity.kind == BINARY_FILE ? fields.start - fields.pgoff : 0;
+		return true;
+	}
+	struct binary_identity identity = { .path = fields.path, .build_id = fields.build_id };
 	char jit_path[32];
 	unsigned cpumode = record_cpumode(record);
 	if (is_guest(cpumode))
@@ -159,5 +185,7 @@ bool mapping_from_record(const struct record_header *record, struct binaries *bi
 	if (!identity.build_id.size)
 		look_up_build_id(build_ids, &identity);
 	mapping->binary = binaries_get(binaries, &identity);
+	if (remembered && (identity.kind == BINARY_FILE || identity.kind == BINARY_NO_CODE))
+		*remembered = mapping->binary;
 	return true;
 }

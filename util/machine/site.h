@@ -45,11 +45,32 @@ static inline const char *site_symbol_name(struct site *site)
 	return symbol ? binary_symbol_name(site->binary, symbol) : NULL;
 }
 
+struct site_key {
+	struct binary *binary;
+	uint64_t offset;
+	uint8_t cpumode;
+	bool is_return;
+};
+
+static inline bool site_has_key(const struct site *site, struct site_key key)
+{
+	return site->offset == key.offset && site->binary == key.binary && site->cpumode == key.cpumode &&
+	       site->is_return == key.is_return;
+}
+
+/*
+ * Ids that one thread has set aside, `step` at a time, so that threads seldom meet when they add sites. Those left
+ * over are sites that nothing refers to. A zeroed supply takes one at a time.
+ */
+struct site_supply {
+	uint32_t step, next, end;
+};
+
 struct sites;
 
 struct sites *sites_new(void);
 void sites_free(struct sites *sites);
-struct site *sites_get(struct sites *sites, struct binary *binary, uint64_t offset, uint8_t cpumode, bool is_return);
+struct site *sites_get(struct sites *sites, struct site_supply *supply, struct site_key key);
 /* Ids are below the count. */
 uint32_t sites_count(const struct sites *sites);
 struct site *sites_at(const struct sites *sites, uint32_t id);

@@ -106,6 +106,14 @@ tree space_copy(tree space, struct intmap *copies, struct arena *arena)
 	return intmap_put(copies, (uintptr_t)space)->pointer = (void *)copy;
 }
 
+bool space_overlaps(tree space, uint64_t start, uint64_t length)
+{
+	for (; space; space = space->start < start ? space->above : space->below)
+		if (space->start < start ? space->mapping->end > start : space->start - start < length)
+			return true;
+	return false;
+}
+
 void space_for_each(tree space, void (*visit)(void *context, const struct mapping *mapping), void *context)
 {
 	for (; space; space = space->above) {

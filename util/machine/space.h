@@ -40,6 +40,7 @@ static inline const struct mapping *space_find(const struct address_space *space
 	return last && address < last->end ? last : NULL;
 }
 
+bool space_overlaps(const struct address_space *space, uint64_t start, uint64_t length);
 /* Calls `visit` on each mapping, lowest first. */
 void space_for_each(const struct address_space *space, void (*visit)(void *context, const struct mapping *mapping),
 		    void *context);

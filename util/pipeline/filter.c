@@ -7,16 +7,6 @@ static bool has_name(const string_vector *names, const char *name)
 	return name && bsearch(&name, names->items, names->count, sizeof(*names->items), text_compare_items);
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-	return COMPARE(*(const int *)a, *(const int *)b);
-}
-
-static bool has_number(const int_vector *numbers, int number)
-{
-	return bsearch(&number, numbers->items, numbers->count, sizeof(number), compare_numbers);
-}
-
 static struct error *parse_names(const char *option, const char *text, string_vector *names)
 {
 	if (!text)
@@ -158,7 +148,7 @@ void filter_deinit(struct filter *filter)
 
 bool filter_passes_scope(const struct filter *filter, const struct sample *sample)
 {
-	if (filter->cpus.count && !has_number(&filter->cpus, sample->cpu))
+	if (filter->cpus.count && !int_list_has(&filter->cpus, sample->cpu))
 		return false;
 	vector_for_each(range, &filter->times)
 		if (sample->time >= range->first && sample->time <= range->last)
@@ -169,8 +159,8 @@ bool filter_passes_scope(const struct filter *filter, const struct sample *sampl
 bool filter_passes_thread(const struct filter *filter, const struct thread *thread)
 {
 	return (!filter->comms.count || has_name(&filter->comms, thread->comm)) &&
-	       (!filter->pids.count || has_number(&filter->pids, thread->pid)) &&
-	       (!filter->tids.count || has_number(&filter->tids, thread->tid));
+	       (!filter->pids.count || int_list_has(&filter->pids, thread->pid)) &&
+	       (!filter->tids.count || int_list_has(&filter->tids, thread->tid));
 }
 
 bool filter_passes_site(const struct filter *filter, struct site *site)

@@ -18,7 +18,7 @@ static void visit_sites(void *state, struct worker *worker, const struct sample 
 struct error *hits_collect(struct session *session, binary_vector *binaries)
 {
 	TRY(pipeline_run(session,
-			 &(struct sink){ .order = SINK_ANY_ORDER, .sample = visit_sites, .show_progress = true }));
+			 &(struct sink){ .sample = visit_sites, .mappings = MAPPINGS_ALL, .show_progress = true }));
 	CLEANUP(intmap_deinit) struct intmap hit = { 0 };
 	for (uint32_t id = 0, count = sites_count(session->sites); id < count; id++)
 		intmap_put(&hit, (uintptr_t)sites_at(session->sites, id)->binary);

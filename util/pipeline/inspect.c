@@ -7,7 +7,8 @@
 
 static struct error *read_to_end(struct session *session, bool maps)
 {
-	return pipeline_run(session, &(struct sink){ .ignores_mappings = !maps, .show_progress = true });
+	return pipeline_run(session,
+			    &(struct sink){ .mappings = maps ? MAPPINGS_ALL : MAPPINGS_NONE, .show_progress = true });
 }
 
 static void print_stats(const struct session *session)

@@ -35,8 +35,8 @@ struct sink {
 	/* Takes the workers' text in order, in one thread at a time, and empties `text`. If NULL, it is printed. */
 	void (*write)(void *context, struct outbuf *text);
 
-	bool needs_symbols;    /* start reading the kernel's symbols at the first sample that will want them */
-	bool ignores_mappings; /* it asks for no site, so address spaces may stay empty */
+	enum mapping_need mappings;
+	bool needs_symbols; /* start reading the kernel's symbols at the first sample that will want them */
 	bool show_progress;
 };
 

@@ -12,6 +12,7 @@ enum {
 	BATCH_BYTES = 1 << 17,
 	FEWEST_IN_BATCH = 128,
 	MOST_IN_BATCH = 4096,
+	CHANGES_AT_A_TIME = 1024,
 	/* Text of this size is still in the CPU's cache when it is written. */
 	BATCH_TEXT_BYTES = 1 << 18,
 	/* Rounds are gathered until they hold this much. Without timestamps, one may also end anywhere. */
@@ -47,10 +48,11 @@ struct sequencer {
 	struct record_clock clock;
 	bool ordered;
 	bool only_counts; /* samples go to no worker */
-	bool applies_mappings;
+	enum mapping_need mappings;
 
 	struct run_queue pending;
 	record_vector changes, listed, scratch;
+	size_t applied;	      /* of the changes, during a flush */
 	struct batch *newest; /* not yet submitted */
 	uint64_t latest;      /* the greatest moment so far */
 	struct round_end last_round;
@@ -117,10 +119,44 @@ static void retire_batch(struct job *job)
 	free(batch);
 }
 
+/* Brings the machine up to the moment, as far as that is settled. */
+static void apply_changes(struct sequencer *sequencer, uint64_t moment)
+{
+	struct session *session = sequencer->session;
+	const record_vector *changes = &sequencer->changes;
+	size_t due = count_at_most(changes->items, changes->count, key, MIN(moment, sequencer->flushed_moment));
+	/* In pieces, since workers wait for the machine meanwhile. */
+	for (size_t count; sequencer->applied < due; sequencer->applied += count) {
+		count = MIN(due - sequencer->applied, CHANGES_AT_A_TIME);
+		machine_apply(session->machine, changes->items + sequencer->applied, count, sequencer->mappings);
+	}
+	if (sequencer->sink->needs_symbols && sequencer->saw_kernel_sample && machine_kernel(session->machine))
+		prefetcher_request(session->prefetcher, machine_kernel(session->machine), PREFETCH_SYMBOLS);
+}
+
+static void drop_applied(struct sequencer *sequencer)
+{
+	record_vector *changes = &sequencer->changes;
+	changes->count -= sequencer->applied;
+	if (changes->count)
+		memmove(changes->items, changes->items + sequencer->applied, changes->count * sizeof(*changes->items));
+	sequencer->applied = 0;
+}
+
+static uint64_t last_moment_of(const struct batch *batch)
+{
+	uint64_t last = 0;
+	for (size_t i = 0; i < batch->count; i++)
+		last = MAX(last, batch->runs[i].last_moment);
+	return MIN(last, batch->last_moment);
+}
+
 static void submit_newest(struct sequencer *sequencer)
 {
-	if (sequencer->newest)
+	if (sequencer->newest) {
+		apply_changes(sequencer, last_moment_of(sequencer->newest));
 		pipeline_submit(sequencer->pipeline, &take_pointer(sequencer->newest)->job);
+	}
 	progress_update(&sequencer->progress, sequencer->last_round.position,
 			stream_size(&sequencer->recording->stream));
 }
@@ -173,36 +209,19 @@ static void submit_batches(struct sequencer *sequencer, const struct round_end *
 	submit_newest(sequencer);
 }
 
-static void apply_changes(struct sequencer *sequencer, uint64_t limit)
+static void flush(struct sequencer *sequencer, const struct round_end *settled)
 {
 	record_vector *changes = &sequencer->changes;
 	record_vector_sort(changes, &sequencer->scratch);
-	size_t count = count_at_most(changes->items, changes->count, key, limit);
-	if (!count)
-		return;
 	/* A change that comes late could alter answers that workers are getting now, and make them differ by run. */
-	if (changes->items[0].key <= sequencer->flushed_moment)
+	if (changes->count && changes->items[0].key <= sequencer->flushed_moment)
 		pipeline_drain(sequencer->pipeline);
-	for (size_t i = 0; i < count; i++)
-		machine_apply(sequencer->session->machine, changes->items[i].pointer, changes->items[i].key);
-	changes->count -= count;
-	memmove(changes->items, changes->items + count, changes->count * sizeof(*changes->items));
-}
-
-static void start_loading_kernel(const struct sequencer *sequencer)
-{
-	struct session *session = sequencer->session;
-	struct binary *kernel = machine_kernel(session->machine);
-	if (kernel && sequencer->sink->needs_symbols && sequencer->saw_kernel_sample)
-		prefetcher_request(session->prefetcher, kernel, PREFETCH_SYMBOLS);
-}
-
-static void flush(struct sequencer *sequencer, const struct round_end *settled)
-{
-	apply_changes(sequencer, settled->moment);
-	start_loading_kernel(sequencer);
-	submit_batches(sequencer, settled);
+	/* Otherwise each batch has its changes applied as it goes out, while the workers are busy with those before. */
 	sequencer->flushed_moment = settled->moment;
+	apply_changes(sequencer, sequencer->session->aux ? settled->moment : 0);
+	submit_batches(sequencer, settled);
+	apply_changes(sequencer, settled->moment);
+	drop_applied(sequencer);
 	sequencer->unflushed_bytes = 0;
 }
 
@@ -269,9 +288,23 @@ static struct error *take_other_record(struct sequencer *sequencer, const struct
 		end_round(sequencer);
 	if (!machine_wants(record->type))
 		return note_record(sequencer, record, moment);
-	if (sequencer->applies_mappings || (record->type != PERF_RECORD_MMAP && record->type != PERF_RECORD_MMAP2))
+	if (sequencer->mappings != MAPPINGS_NONE ||
+	    (record->type != PERF_RECORD_MMAP && record->type != PERF_RECORD_MMAP2))
 		vector_push(&sequencer->changes, (struct sort_item){ moment, .pointer = record });
 	return NULL;
+}
+
+/* The kernel's symbols take longest to come. Its mapping has no time, so that is settled before any round is. */
+static void note_kernel_sample(struct sequencer *sequencer)
+{
+	sequencer->saw_kernel_sample = true;
+	/* In a pipe, build ids may follow the mappings that they are for. */
+	if (!sequencer->recording->timed || sequencer->recording->is_pipe || sequencer->flushed_moment)
+		return;
+	record_vector_sort(&sequencer->changes, &sequencer->scratch);
+	pipeline_drain(sequencer->pipeline);
+	apply_changes(sequencer, 0);
+	drop_applied(sequencer);
 }
 
 /* Takes the sample, and those after it that make one run with it. */
@@ -286,7 +319,9 @@ static inline void take_samples(struct sequencer *sequencer, const struct record
 					sequencer->clock.position.in_sample);
 	sequencer->latest = MAX(sequencer->latest, more.last_moment);
 	sequencer->unflushed_bytes += more.bytes;
-	sequencer->saw_kernel_sample |= more.has_kernel_sample || record_cpumode(first) == PERF_RECORD_MISC_KERNEL;
+	if (unlikely(!sequencer->saw_kernel_sample) &&
+	    (more.has_kernel_sample || record_cpumode(first) == PERF_RECORD_MISC_KERNEL))
+		note_kernel_sample(sequencer);
 	sequencer->sample_count += 1 + more.count;
 	sequencer->sample_bytes += first->size + more.bytes;
 	note_touched(sequencer, 1 + more.count);
@@ -324,7 +359,9 @@ struct error *sequencer_run(struct pipeline *pipeline, struct session *session)
 		.sink = sink,
 		.ordered = ordered,
 		.only_counts = !sink->sample && !ordered && recording->events.count == 1,
-		.applies_mappings = !sink->ignores_mappings || session->aux || session->filter.by_site,
+		.mappings = sink->mappings == MAPPINGS_NONE && (session->aux || session->filter.by_site)
+				    ? MAPPINGS_OF_CODE
+				    : sink->mappings,
 		.clock = record_clock_of(recording),
 		.last_job.run = run_last_job,
 	};

@@ -12,6 +12,7 @@ enum {
 	LARGE_SITE_CACHE = 1 << 16,
 	SMALL_RECORDING_BYTES = 1 << 21,
 	PREFETCH_STEP = 4,
+	SITES_AT_A_TIME = 64,
 	/* Text beyond this is written out at once, so that deep stacks need no more memory than shallow ones. */
 	MOST_HELD_TEXT = 900 << 10,
 };
@@ -39,6 +40,7 @@ struct worker_caches {
 	struct cached_thread threads[THREAD_CACHE_SIZE];
 	struct cached_site *sites;
 	size_t site_mask;
+	struct site_supply supply;
 	uint64_t generation;
 
 	struct ready_sample samples[READY_SAMPLES]; /* by event index */
@@ -59,6 +61,8 @@ void worker_init(struct worker *worker, struct pipeline *pipeline, struct sessio
 	size_t site_count = size && size < SMALL_RECORDING_BYTES ? SMALL_SITE_CACHE : LARGE_SITE_CACHE;
 	worker->caches->sites = xcalloc(site_count, sizeof(struct cached_site));
 	worker->caches->site_mask = site_count - 1;
+	/* A serial sink may show its sites to another thread meanwhile, so none may be waiting to be filled. */
+	worker->caches->supply.step = pipeline_sink(pipeline)->order == SINK_SERIAL ? 1 : SITES_AT_A_TIME;
 	worker->caches->clock = record_clock_of(session->recording);
 	worker->stack_builder = stack_builder_new(session);
 }
@@ -98,14 +102,21 @@ static const struct address_space *space_for(const struct thread *thread, uint8_
 						    : NULL;
 }
 
-static struct site *site_in(struct worker *worker, const struct mapping *mapping, uint64_t address, uint8_t cpumode,
-			    bool is_return)
+static struct site_key key_in(const struct mapping *mapping, uint64_t address, uint8_t cpumode, bool is_return)
+{
+	/* No call returns into data: such an address is junk, and a variable's name would make it look real. */
+	if (!mapping || (is_return && !mapping->executable && cpumode == PERF_RECORD_MISC_USER))
+		return (struct site_key){ NULL, address, cpumode, is_return };
+	return (struct site_key){ mapping->binary, address - mapping->bias, cpumode, is_return };
+}
+
+static struct site *get_site(struct worker *worker, struct site_key key)
 {
 	/* A return address means that there are call chains, which is where inlined functions are shown. */
-	if (is_return && mapping && worker->session->options.inlines && pipeline_sink(worker->pipeline)->needs_symbols)
-		prefetcher_request(worker->session->prefetcher, mapping->binary, PREFETCH_SOURCE);
-	return sites_get(worker->session->sites, mapping ? mapping->binary : NULL,
-			 address - (mapping ? mapping->bias : 0), cpumode, is_return);
+	if (key.is_return && key.binary && worker->session->options.inlines &&
+	    pipeline_sink(worker->pipeline)->needs_symbols)
+		prefetcher_request(worker->session->prefetcher, key.binary, PREFETCH_SOURCE);
+	return sites_get(worker->session->sites, &worker->caches->supply, key);
 }
 
 /* The space is left out, so that the slot can be prefetched from a record's address alone. */
@@ -119,13 +130,14 @@ static __attribute__((noinline)) struct site *find_site(struct worker *worker, u
 {
 	const struct mapping *mapping = space_find(space_for(worker->thread, cpumode), address);
 	if (!mapping && !is_return && cpumode == PERF_RECORD_MISC_USER)
-		return site_in(worker, space_find(worker->thread->before_exec, address), address, cpumode, false);
+		return get_site(worker,
+				key_in(space_find(worker->thread->before_exec, address), address, cpumode, false));
 	struct cached_site *cached = site_slot(worker, address, is_return);
 	/* Forked processes, and one that has mapped something more, mostly have the same thing at the address. */
 	struct site *site = cached->address == address ? cached->site : NULL;
-	if (!site || !mapping || site->binary != mapping->binary || site->offset != address - mapping->bias ||
-	    site->cpumode != cpumode || site->is_return != is_return)
-		site = site_in(worker, mapping, address, cpumode, is_return);
+	struct site_key key = key_in(mapping, address, cpumode, is_return);
+	if (!site || !site_has_key(site, key))
+		site = get_site(worker, key);
 	*cached = (struct cached_site){ address, space_and_mode, site };
 	return site;
 }
@@ -153,9 +165,10 @@ struct site *worker_site_anywhere(struct worker *worker, uint64_t address)
 struct site *worker_data_site(struct worker *worker, uint64_t address)
 {
 	const struct mapping *mapping = address >> 63 ? NULL : space_find(worker->thread->user, address);
-	bool nameless = mapping && mapping->binary->identity.kind == BINARY_NO_CODE;
-	return nameless ? site_in(worker, mapping, 0, PERF_RECORD_MISC_USER, false)
-			: worker_site_anywhere(worker, address);
+	if (!mapping)
+		return worker_site_anywhere(worker, address);
+	bool nameless = mapping->binary->identity.kind == BINARY_NO_CODE;
+	return get_site(worker, key_in(mapping, nameless ? mapping->bias : address, PERF_RECORD_MISC_USER, false));
 }
 
 /* Makes the sample's thread the current one, and says whether it passes the filters. */

@@ -175,6 +175,7 @@ struct error *script_run(struct session *session, const struct script_options *o
 		.sample = print_sample,
 		.record = shows_records ? print_record : NULL,
 		.finish = finish_worker,
+		.mappings = all_fields(&script) & FIELD_ADDR ? MAPPINGS_ALL : MAPPINGS_OF_CODE,
 		.needs_symbols = all_fields(&script) & (FIELD_SYM | FIELD_BRSTACKSYM),
 	};
 	return pipeline_run(session, &sink);

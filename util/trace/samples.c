@@ -292,7 +292,8 @@ static void on_record(void *state, struct worker *worker, const struct record_he
 
 struct error *sample_source_run(struct sample_source *source, struct session *session)
 {
-	const struct sink sink = { SINK_SERIAL, source, .sample = on_sample, .record = on_record };
+	const struct sink sink = { SINK_SERIAL, source, .sample = on_sample, .record = on_record,
+				   .mappings = MAPPINGS_ALL };
 	return pipeline_run(session, &sink);
 }
 

@@ -220,11 +220,11 @@ static void apply_changes(struct unwind_stage *self, uint64_t limit)
 	struct sort_item *changes = self->changes.items;
 	sort_by_key(changes, self->changes.count);
 	size_t count = count_at_most(changes, self->changes.count, key, limit);
-	for (size_t i = 0; i < count; i++) {
-		self->applied = MAX(self->applied, changes[i].key);
-		machine_apply(self->machine, changes[i].pointer, self->applied);
+	for (size_t i = 0; i < count; i++)
+		changes[i].key = self->applied = MAX(self->applied, changes[i].key);
+	machine_apply(self->machine, changes, count, MAPPINGS_OF_CODE);
+	for (size_t i = 0; i < count; i++)
 		free((void *)changes[i].pointer);
-	}
 	self->changes.count -= count;
 	if (count)
 		memmove(changes, changes + count, self->changes.count * sizeof(*changes));
