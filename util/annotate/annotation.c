@@ -210,10 +210,7 @@ static struct error *no_code(struct binary *binary)
 
 void annotation_prepare(struct binary *binary)
 {
-	struct elf_image *image = binary_debug_image(binary);
-	if (image)
-		debug_file_inflate(image, DEBUG_FUNCTIONS, true);
-	source_prepare(binary);
+	source_prepare(binary, SOURCE_LINES);
 }
 
 struct error *annotation_new(struct binary *binary, const struct symbol *symbol,

@@ -212,7 +212,7 @@ bool debug_file_unit_from(struct debug_file *file, uint64_t offset, Dwarf_Die *u
 }
 
 /* libdw reads the header of every unit before the wanted one. Stepping there first lets their pages go on the way. */
-static bool reach_unit(struct debug_file *file, uint64_t offset, Dwarf_Die *unit)
+bool debug_file_reach_unit(struct debug_file *file, uint64_t offset, Dwarf_Die *unit)
 {
 	uint64_t next;
 	while (file->reached < offset && debug_file_unit_from(file, file->reached, unit, &next))
@@ -229,20 +229,37 @@ static void read_all_units(struct debug_file *file)
 	range_index_seal(&file->all_units);
 }
 
+static bool find_offset(const range_index *units, uint64_t address, uint64_t *offset)
+{
+	const struct range *range = range_index_find(units, address);
+	*offset = range ? first_wins(range->value) : 0;
+	return range;
+}
+
+bool debug_file_listed_unit(struct debug_file *file, uint64_t address, uint64_t *offset)
+{
+	if (once_begin(&file->listed)) {
+		read_listed_units(file);
+		once_end(&file->listed);
+	}
+	return find_offset(&file->listed_units, address, offset);
+}
+
+bool debug_file_find_unit(struct debug_file *file, uint64_t address, uint64_t *offset)
+{
+	if (debug_file_listed_unit(file, address, offset))
+		return true;
+	/* Some compilers leave their units out of the list, and one program may come from several. */
+	if (!file->read_all_units)
+		read_all_units(file);
+	file->read_all_units = true;
+	return find_offset(&file->all_units, address, offset);
+}
+
 bool debug_file_unit_at(struct debug_file *file, uint64_t address, Dwarf_Die *unit)
 {
-	if (!file->read_listed_units)
-		read_listed_units(file);
-	file->read_listed_units = true;
-	const struct range *range = range_index_find(&file->listed_units, address);
-	/* Some compilers leave their units out of the list, and one program may come from several. */
-	if (!range) {
-		if (!file->read_all_units)
-			read_all_units(file);
-		file->read_all_units = true;
-		range = range_index_find(&file->all_units, address);
-	}
-	return range && reach_unit(file, first_wins(range->value), unit);
+	uint64_t offset;
+	return debug_file_find_unit(file, address, &offset) && debug_file_reach_unit(file, offset, unit);
 }
 
 /* Looks where libdw will look, because it would wait on a FIFO there. */

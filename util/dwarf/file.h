@@ -25,7 +25,8 @@ struct debug_file {
 	range_index code;
 	range_index listed_units, all_units; /* to the offset of the unit */
 	uint64_t reached, released_to;	     /* offsets in .debug_info */
-	bool read_listed_units, read_all_units;
+	struct once listed;
+	bool read_all_units;
 };
 
 /* `shared` is the dwz file that the image links to, or NULL. Both must outlive the handle. */
@@ -39,6 +40,11 @@ void debug_file_inflate(struct elf_image *image, enum debug_need need, bool with
 
 /* The unit whose code holds the address, with or without .debug_aranges. Under -gsplit-dwarf it is the skeleton. */
 bool debug_file_unit_at(struct debug_file *file, uint64_t address, Dwarf_Die *unit);
+/* The same in two steps, through the unit's offset in .debug_info, which holds for any handle on the image. */
+bool debug_file_find_unit(struct debug_file *file, uint64_t address, uint64_t *offset);
+bool debug_file_reach_unit(struct debug_file *file, uint64_t offset, Dwarf_Die *unit);
+/* The first step, as far as .debug_aranges goes. Thread-safe. */
+bool debug_file_listed_unit(struct debug_file *file, uint64_t address, uint64_t *offset);
 /* The unit that starts at an offset in .debug_info, and the offset of the next one. */
 bool debug_file_unit_from(struct debug_file *file, uint64_t offset, Dwarf_Die *unit, uint64_t *next);
 /* Gives back the pages between two entries, if they can be read from the file again. Thread-safe. */

@@ -23,7 +23,7 @@ enum source_detail {
 };
 
 /* Opens the debug data now, so that a later look-up does not wait. */
-void source_prepare(struct binary *binary);
+void source_prepare(struct binary *binary, enum source_detail detail);
 
 /* NULL where there is no debug data, and perhaps where SOURCE_INLINES finds nothing inlined. Lives with the binary. */
 const struct source_chain *source_find(struct binary *binary, uint64_t offset, enum source_detail detail);

@@ -163,6 +163,7 @@ void columns_require(const struct columns *columns, const struct key_options *ke
 		options->by_cpu |= key->needs_cpu;
 		options->by_trace |= key->needs_trace;
 		options->stacks |= key->needs_stacks;
+		options->lines |= key->needs_lines;
 		if (key->needs_time)
 			options->time_quantum = keys->time_quantum;
 	}

@@ -316,10 +316,10 @@ static const struct sort_key key_time = {
 	.needs_time = true,
 };
 const struct sort_key key_line = {
-	"srcline", NULL, "Source:Line", line_value, print_line, KEY_LOCATION, .ragged = true,
+	"srcline", NULL, "Source:Line", line_value, print_line, KEY_LOCATION, .ragged = true, .needs_lines = true,
 };
 static const struct sort_key key_file = {
-	"srcfile", NULL, "Source File", file_value, key_print_text, KEY_LOCATION, .ragged = true,
+	"srcfile", NULL, "Source File", file_value, key_print_text, KEY_LOCATION, .ragged = true, .needs_lines = true,
 };
 
 const struct sort_key key_call_address = { .value = call_address_value, .scope = KEY_LOCATION };

@@ -337,6 +337,7 @@ struct error *profile_read(struct session *session, const struct profile_options
 		.sample = add_sample,
 		.excluded = add_excluded,
 		.finish = merge_part,
+		.needs_lines = options->lines,
 		.needs_symbols = !options->symbols_on_demand,
 		.show_progress = true,
 	};

@@ -26,6 +26,7 @@ struct profile_options {
 	/* If not NULL, profile_read() shows it each sample's site, in any thread, so that work can start early. */
 	void (*preview)(void *context, struct site *site);
 	void *preview_context;
+	bool lines;		/* will be asked for, so they are worth reading ahead */
 	bool symbols_on_demand; /* read none ahead, since few binaries will be asked for theirs */
 };
 

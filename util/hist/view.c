@@ -187,6 +187,7 @@ struct error *view_prepare(struct view *view, const struct session *session)
 	view->hist.inlines = view->catalog.inlines = session->options.inlines;
 	view->profile.stacks |= view->hist.children || view->graph.style != GRAPH_NONE || view->catalog.ignore_callees;
 	columns_require(&view->hist.columns, keys, &view->profile);
+	view->profile.lines |= view->graph.label == &key_call_line;
 	view->profile.symbols_on_demand = !view->profile.stacks && !shows_names(&view->hist.columns);
 	return catalog_check_options(&view->catalog);
 }

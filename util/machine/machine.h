@@ -21,6 +21,18 @@ struct thread {
 	uint64_t from, until;
 };
 
+/* For an address of unknown space. The upper half is the kernel's on every 64-bit machine; on others the mappings tell.
+ */
+static inline const struct mapping *thread_mapping(const struct thread *thread, uint64_t address)
+{
+	const struct mapping *mapping = address >> 63 ? NULL : space_find(thread->user, address);
+	if (mapping)
+		return mapping;
+	mapping = space_find(thread->kernel, address);
+	/* A recorder that may not see kernel addresses maps the kernel over everything. */
+	return mapping && (address >> 63 || mapping->start) ? mapping : NULL;
+}
+
 enum mapping_need {
 	MAPPINGS_OF_CODE, /* and those of data that replace them */
 	MAPPINGS_ALL,

@@ -37,6 +37,7 @@ struct sink {
 
 	enum mapping_need mappings;
 	bool needs_symbols; /* start reading the kernel's symbols at the first sample that will want them */
+	bool needs_lines;   /* the same for each binary's source lines */
 	bool show_progress;
 };
 

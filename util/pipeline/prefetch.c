@@ -33,7 +33,10 @@ static void *serve(void *argument)
 		}
 		struct request request = prefetcher->requests.items[prefetcher->next++];
 		pthread_mutex_unlock(&prefetcher->lock);
-		(request.kind == PREFETCH_SOURCE ? source_prepare : binary_load_symbols)(request.binary);
+		if (request.kind == PREFETCH_SYMBOLS)
+			binary_load_symbols(request.binary);
+		else
+			source_prepare(request.binary, request.kind == PREFETCH_LINES ? SOURCE_LINES : SOURCE_INLINES);
 		pthread_mutex_lock(&prefetcher->lock);
 		prefetcher->finished++;
 	}

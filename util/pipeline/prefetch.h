@@ -9,7 +9,8 @@
 
 enum prefetch_kind {
 	PREFETCH_SYMBOLS = 1 << 0,
-	PREFETCH_SOURCE = 1 << 1,
+	PREFETCH_INLINES = 1 << 1,
+	PREFETCH_LINES = 1 << 2,
 };
 
 struct prefetcher;

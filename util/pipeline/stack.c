@@ -175,6 +175,7 @@ static void survey_stack(struct stack_builder *builder, struct worker *worker, c
 struct stack worker_stack(struct worker *worker, const struct sample *sample)
 {
 	struct stack_builder *builder = worker->stack_builder;
+	worker->gave_stack = sample->chain_count || sample->user_stack_room;
 	builder->frames.count = 0;
 	builder->user_start = SIZE_MAX;
 	enum stack_origin origin = STACK_UNWOUND_FROM_COPY;

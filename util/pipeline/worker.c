@@ -110,12 +110,20 @@ static struct site_key key_in(const struct mapping *mapping, uint64_t address, u
 	return (struct site_key){ mapping->binary, address - mapping->bias, cpumode, is_return };
 }
 
+/* Inlined functions are shown in stacks. */
+static void send_for_source(struct worker *worker, struct binary *binary, bool in_stack)
+{
+	const struct sink *sink = pipeline_sink(worker->pipeline);
+	if (sink->needs_lines)
+		prefetcher_request(worker->session->prefetcher, binary, PREFETCH_LINES);
+	else if (in_stack && sink->needs_symbols && worker->session->options.inlines)
+		prefetcher_request(worker->session->prefetcher, binary, PREFETCH_INLINES);
+}
+
 static struct site *get_site(struct worker *worker, struct site_key key)
 {
-	/* A return address means that there are call chains, which is where inlined functions are shown. */
-	if (key.is_return && key.binary && worker->session->options.inlines &&
-	    pipeline_sink(worker->pipeline)->needs_symbols)
-		prefetcher_request(worker->session->prefetcher, key.binary, PREFETCH_SOURCE);
+	if (key.binary)
+		send_for_source(worker, key.binary, worker->gave_stack);
 	return sites_get(worker->session->sites, &worker->caches->supply, key);
 }
 
@@ -154,12 +162,11 @@ struct site *worker_site(struct worker *worker, uint64_t address, uint8_t cpumod
 
 struct site *worker_site_anywhere(struct worker *worker, uint64_t address)
 {
-	/* The upper half is the kernel's on every 64-bit machine. On others only the mappings tell. */
 	if (address >> 63)
 		return worker_site(worker, address, PERF_RECORD_MISC_KERNEL, false);
 	struct site *site = worker_site(worker, address, PERF_RECORD_MISC_USER, false);
-	const struct mapping *in_kernel = site->binary ? NULL : space_find(worker->thread->kernel, address);
-	return in_kernel && in_kernel->start ? worker_site(worker, address, PERF_RECORD_MISC_KERNEL, false) : site;
+	bool in_kernel = !site->binary && thread_mapping(worker->thread, address);
+	return in_kernel ? worker_site(worker, address, PERF_RECORD_MISC_KERNEL, false) : site;
 }
 
 struct site *worker_data_site(struct worker *worker, uint64_t address)
@@ -331,8 +338,7 @@ static void send_for_binaries(struct worker *worker, const struct sort_item *rec
 			if (!mapping)
 				continue;
 			prefetcher_request(worker->session->prefetcher, mapping->binary, PREFETCH_SYMBOLS);
-			if (sample->chain_count && worker->session->options.inlines)
-				prefetcher_request(worker->session->prefetcher, mapping->binary, PREFETCH_SOURCE);
+			send_for_source(worker, mapping->binary, sample->chain_count);
 		}
 	}
 }

@@ -29,6 +29,7 @@ struct worker {
 	struct job *job;
 	struct worker_caches *caches;
 	struct stack_builder *stack_builder;
+	bool gave_stack;
 	struct health health;
 };
 

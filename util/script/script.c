@@ -176,6 +176,7 @@ struct error *script_run(struct session *session, const struct script_options *o
 		.record = shows_records ? print_record : NULL,
 		.finish = finish_worker,
 		.mappings = all_fields(&script) & FIELD_ADDR ? MAPPINGS_ALL : MAPPINGS_OF_CODE,
+		.needs_lines = all_fields(&script) & FIELD_SRCLINE,
 		.needs_symbols = all_fields(&script) & (FIELD_SYM | FIELD_BRSTACKSYM),
 	};
 	return pipeline_run(session, &sink);
