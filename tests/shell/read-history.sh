@@ -46,6 +46,15 @@ rec.mmap(4, 5, 0x8000, 0x1000, "/nowhere/tool")
 rec.sample(5, 5, 0x8010, (CONTEXT_USER, 0x8010, 0x1010))
 rec.write("exec.data")
 
+rec = Recording(IP | TID | TIME | ADDR | CALLCHAIN, config=2)
+rec.mmap(1, 5, 0x1000, 0x3000, "/nowhere/code", build_id=b"c" * 20)
+rec.mmap(2, 5, 0x2000, 0x1000, "/nowhere/over", build_id=b"o" * 20, protection=3)
+rec.mmap(3, 5, 0x8000, 0x1000, "/nowhere/apart", build_id=b"a" * 20, protection=3)
+rec.mmap(4, 5, 0x9000, 0x1000, "/nowhere/caller", build_id=b"r" * 20)
+rec.mmap(5, 5, 0xa000, 0x1000, "/nowhere/idle", build_id=b"i" * 20)
+rec.sample(6, 5, 0x1010, (CONTEXT_USER, 0x1010, 0x2010, 0x3010, 0x8010, 0x9010), addr=0x8020)
+rec.write("data.data")
+
 rec = Recording(IP | TID | TIME | CALLCHAIN, flags=(SAMPLE_ID_ALL, DEFER_CALLCHAIN))
 for time, pid, cookie in (1, 5, 77), (2, 5, 77), (3, 6, 78):
     rec.sample(time, pid, 0xf0 + time, (CONTEXT_KERNEL, 0xf0 + time, CONTEXT_DEFERRED, cookie), mode=KERNEL)
@@ -71,7 +80,13 @@ for threads in 1 2 8; do
 	expect_same sums expected-sums
 done
 
-expect_equal "a stale address after exec" "$(words -F tid,dso,ip -i exec.data | grep -oE '\([^)]*\)' | xargs)" \
-	"(/nowhere/tool) ([unknown])"
+binaries() {
+	words "$@" | grep -oE '\([^)]*\)' | xargs
+}
+expect_equal "a stale address after exec" "$(binaries -F tid,dso,ip -i exec.data)" "(/nowhere/tool) ([unknown])"
+frames="(/nowhere/code) ([unknown]) (/nowhere/code) ([unknown]) (/nowhere/caller)"
+expect_equal "return addresses in data" "$(binaries -F ip,dso -i data.data)" "$frames"
+expect_equal "the same after a data address" "$(binaries -F addr,ip,dso -i data.data)" "(/nowhere/apart) $frames"
+expect_equal "hits" "$("$PERF" buildid-list --with-hits -i data.data | sed 's/.*\///' | xargs)" "code over apart caller"
 expect_equal "deferred chains" "$(words -F tid,ip -i deferred.data)" "5 f1 a1 a2 5 f2 a1 a2 6 f3"
 expect_equal "counters" "$(words -F period,event -i counters.data)" "10 leader: 3 member: 15 leader: 5 leader: 6 member:"

@@ -26,6 +26,11 @@ static void test_every_version_keeps_its_mappings(void **state)
 		for (uint64_t address = 0; address < ADDRESSES; address++) {
 			const struct mapping *found = space_find(spaces[version], address);
 			assert_int_equal(found ? found->bias : 0, biases[version][address]);
+			uint64_t length = 1 + unit_random(&seed) % 8;
+			bool any = false;
+			for (uint64_t other = address; other < MIN(address + length, ADDRESSES); other++)
+				any |= biases[version][other] != 0;
+			assert_int_equal(space_overlaps(spaces[version], address, length), any);
 		}
 	}
 }

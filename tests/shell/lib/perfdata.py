@@ -62,9 +62,9 @@ class Recording:
     def fork(self, time, parent, pid, tid=None):
         self.side_band(7, self.pack("iiiiQ", pid, parent, tid or pid, parent, time), parent, parent, time)
 
-    def mmap(self, time, pid, start, size, path, offset=0, mode=USER, build_id=b"", inode=0):
+    def mmap(self, time, pid, start, size, path, offset=0, mode=USER, build_id=b"", inode=0, protection=5):
         which = self.pack("B3x20s", len(build_id), build_id) if build_id else self.pack("8xQ8x", inode)
-        body = self.pack("iiQQQ", pid, pid, start, size, offset) + which + self.pack("II", 5, 2)
+        body = self.pack("iiQQQ", pid, pid, start, size, offset) + which + self.pack("II", protection, 2)
         self.side_band(10, body + padded(os.fsencode(path) + b"\0"), pid, pid, time, mode | bool(build_id) << 14)
 
     def deferred_chain(self, time, pid, cookie, chain):
