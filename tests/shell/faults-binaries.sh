@@ -3,7 +3,10 @@
 . "$(dirname "$0")/lib/common.sh"
 . "$SUITE/lib/live.sh"
 . "$SUITE/lib/symbols.sh"
+needs_root # for buffers that hold the stacks while the recorder is stopped
 build_errands
+# The handler of SIGBUS allocates, which is safe where that signal arises.
+export TSAN_OPTIONS=${TSAN_OPTIONS-}:report_signal_unsafe=0
 
 # The recorder has the first run's binary open. It sees the second run's samples only when the file is empty.
 cp errands app

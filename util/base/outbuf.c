@@ -211,9 +211,10 @@ struct error *outbuf_flush(struct outbuf *out, int fd, const char *name)
 
 void outbuf_print(struct outbuf *out)
 {
-	struct error *error = outbuf_flush(out, STDOUT_FILENO, "the output");
-	if (error && error->number == EPIPE)
+	bool written = write_all(STDOUT_FILENO, out->data, out->size);
+	out->size = 0;
+	if (!written && errno == EPIPE)
 		_exit(128 + SIGPIPE);
-	if (error)
-		die("%s", error->message);
+	if (!written)
+		die("cannot write the output: %s", strerror(errno));
 }
