@@ -124,7 +124,8 @@ def copied_stacks():
 
 def every_field(**form):
     fields = USUAL | ADDR | READ | BRANCH_STACK | WEIGHT_STRUCT | DATA_SRC | REGS_INTR | PHYS_ADDR
-    rec = specimen(fields, events=("first", "second"), read_format=12, branch_sample_type=8, sample_regs_intr=3, **form)
+    rec = specimen(fields, events=("first", "second"), read_format=12, branch_sample_type=8, sample_regs_intr=3,
+                   more_features={15: b""}, **form)
     for time in 4, 5:
         branches = (2, CODE + 17, CODE + 32, 0x21, CODE + 4, CODE + 16, 0x52)
         rec.sample(time, 7, CODE + 32, addr=STACK, counters=(time, 2 * time), tail=(*branches, 9, 0x68100142, 2, 1, 2, 64))
@@ -231,6 +232,8 @@ PRINT_FORMATS = {
                 ' __print_symbolic(REC->id, { NET_RX_SOFTIRQ, "rx" }), __print_hex(__get_rel_dynamic_array(bytes), 2),'
                 ' __print_array(REC->words, __get_dynamic_array_len(name), 2), __get_bitmask(name), __get_str(argv[0])'),
     "pointees": '"%pI4 %pI6c %pISpc %pM %pUl %*pbl", REC->words, REC->words, REC->words, REC->comm, REC->words, 8, &REC->id',
+    "rare": ('"%s %s %s %d %pI6 %pIS %pU", __get_cpumask(name), __print_hex_str(REC->comm, 3), __print_dynamic_array(name, 1),'
+             ' __builtin_expect(__builtin_constant_p(REC->id), 0) - (bool)REC->id, REC->words, REC->words, REC->words'),
     "unknown": '"%s", ask_kernel(REC->id)',
 }
 
