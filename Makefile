@@ -33,7 +33,7 @@ ALL_CFLAGS := $(LANGUAGE) $(WARNINGS) $(WERROR) -pthread -fno-strict-aliasing $(
 	$(sanitize_$(SANITIZE))
 
 LIBS := -ldw -lelf -ltracefs -ltraceevent -lbpf -lslang -lopencsd_c_api -lopencsd -liberty \
-	-lxxhash -ldeflate -lzstd -llzma -lz -lm
+	-lxxhash -ldeflate -lzstd -llzma -lm
 
 LIBRARY_SOURCES := $(sort $(filter-out %.bpf.c,$(wildcard util/*/*.c arch/*.c arch/*/*.c)))
 COMMAND_SOURCES := perf.c $(sort $(wildcard builtin-*.c))

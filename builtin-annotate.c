@@ -110,17 +110,12 @@ static struct error *explain_no_match(const struct annotate_command *command, co
 	const char *path = session->recording->path;
 	if (!command->symbol)
 		return error_new("%s has no samples in a known function", path);
-	struct suggestion suggestion = { .typed = command->symbol };
-	const char *containing = NULL;
-	vector_for_each(function, functions) {
-		const char *name = binary_symbol_name(function->binary, function->symbol);
-		suggestion_consider(&suggestion, name);
-		if (!containing && strstr(name, command->symbol))
-			containing = name;
-	}
-	if (containing || suggestion.best)
+	struct suggestion suggestion = { .typed = command->symbol, .may_be_part = true };
+	vector_for_each(function, functions)
+		suggestion_consider(&suggestion, binary_symbol_name(function->binary, function->symbol));
+	if (suggestion.best)
 		return error_new("%s has no samples in '%s': did you mean '%s'?", path, command->symbol,
-				 containing ?: suggestion.best);
+				 suggestion.best);
 	return error_new("%s has no samples in '%s'\nIf it was inlined, name the function that it was inlined into.",
 			 path, command->symbol);
 }

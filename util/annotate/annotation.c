@@ -208,11 +208,6 @@ static struct error *no_code(struct binary *binary)
 	return error_new("the code of %s is not at hand%s%s", binary->short_name, problem ? ": " : "", problem ?: "");
 }
 
-void annotation_prepare(struct binary *binary)
-{
-	source_prepare(binary, SOURCE_LINES);
-}
-
 struct error *annotation_new(struct binary *binary, const struct symbol *symbol,
 			     const struct annotation_options *options, struct annotation **annotation)
 {

@@ -99,8 +99,6 @@ static inline bool annotation_needs_debug_data(const struct annotation_options *
 	return !options->no_inlines || !options->no_source || options->lines_wanted;
 }
 
-/* Opens the debug data, which one thread can do while another disassembles. Optional. */
-void annotation_prepare(struct binary *binary);
 /* Fails if the code is not at hand or cannot be disassembled. */
 struct error *annotation_new(struct binary *binary, const struct symbol *symbol,
 			     const struct annotation_options *options, struct annotation **annotation) MUST_CHECK;

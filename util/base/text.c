@@ -245,6 +245,11 @@ size_t text_distance(const char *a, const char *b, size_t limit)
 
 void suggestion_consider(struct suggestion *suggestion, const char *candidate)
 {
+	if (suggestion->may_be_part && strstr(candidate, suggestion->typed)) {
+		if (!suggestion->best || suggestion->distance || strlen(candidate) < strlen(suggestion->best))
+			*suggestion = (struct suggestion){ suggestion->typed, candidate, .may_be_part = true };
+		return;
+	}
 	size_t limit = MIN(1 + strlen(suggestion->typed) / 4, 3);
 	size_t distance = text_distance(suggestion->typed, candidate, limit);
 	if (distance <= limit && (!suggestion->best || distance < suggestion->distance)) {

@@ -61,6 +61,7 @@ struct suggestion {
 	const char *typed;
 	const char *best; /* NULL while nothing is near */
 	size_t distance;
+	bool may_be_part; /* the shortest name that holds the typed text beats any that is only near it */
 };
 
 void suggestion_consider(struct suggestion *suggestion, const char *candidate);

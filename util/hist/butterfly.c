@@ -78,19 +78,11 @@ struct error *butterfly_find(struct catalog *catalog, const char *name, id_vecto
 			vector_push(functions, rank);
 	if (functions->count)
 		return NULL;
-	struct suggestion suggestion = { .typed = name };
-	const char *containing = NULL;
-	for (uint32_t rank = 0; rank < ranking->count; rank++) {
-		const char *other = ranking->values[rank].text;
-		if (!other)
-			continue;
-		suggestion_consider(&suggestion, other);
-		if (strstr(other, name) && (!containing || strlen(other) < strlen(containing)))
-			containing = other;
-	}
-	const char *meant = containing ? containing : suggestion.best;
-	if (!meant)
+	struct suggestion suggestion = { .typed = name, .may_be_part = true };
+	for (uint32_t rank = 0; rank < ranking->count; rank++)
+		if (ranking->values[rank].text)
+			suggestion_consider(&suggestion, ranking->values[rank].text);
+	if (!suggestion.best)
 		return error_new("no sample has '%s' on its stack", name);
-	auto_free char *printable = text_printable(meant);
-	return error_new("no sample has '%s' on its stack: did you mean '%s'?", name, printable);
+	return error_new("no sample has '%s' on its stack: did you mean '%s'?", name, suggestion.best);
 }

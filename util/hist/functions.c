@@ -60,7 +60,7 @@ static void run_early_step(void *context, size_t step, unsigned thread)
 	struct annotator *annotator = context;
 	struct site *site = annotator->site;
 	if (step == 0 && annotation_needs_debug_data(&annotator->options))
-		annotation_prepare(site->binary);
+		source_prepare(site->binary, SOURCE_LINES);
 	/* A failure comes again when the annotation is asked for. */
 	if (step == 1)
 		error_discard(annotation_new(site->binary, site_symbol(site), &annotator->options, &annotator->early));

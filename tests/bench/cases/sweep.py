@@ -1,12 +1,14 @@
 """The reading commands and their main options, on the inputs of make-sweep-recordings."""
 LARGE, SMALL = 5, 1
 GUEST = "--kallsyms guest.kallsyms"
+# Like the copy that `record` saves unless told not to, which spares both sides the kernel's own listing.
+SAVED = "--kallsyms host.kallsyms"
 # perf 6.1 shows no inlined functions in frame-pointer chains, so it does less work there.
 NEWEST = {"newest": NEW}
 
 
 def sweep(recording, args, target=LARGE, programs=BOTH):
-    return upstream(f"sweep {recording}: {args.replace(' ' + GUEST, '')}", f"{args} -i {recording}.data", target, programs)
+    return upstream(f"sweep {recording}: {args.replace(' ' + GUEST, '').replace(SAVED, '(saved kallsyms)')}", f"{args} -i {recording}.data", target, programs)
 
 
 def through_pipe(args):
@@ -39,6 +41,8 @@ CASES = [
     *(sweep("build", args) for args in ("report --stats", "report --tasks", "buildid-list --with-hits",
                                         "script --no-inline --show-mmap-events --show-task-events")),
     sweep("flat", "report -D"),
+    *(sweep(recording, f"{FLAT_REPORT} {SAVED}") for recording in ("rust", "faults", "jvm")),
+    *(sweep(recording, f"{REPORT} --no-inline {SAVED}") for recording in ("small", "flat")),
     *(sweep("small", args, SMALL) for args in (REPORT, "script", "script -F +srcline", "report --header-only", "report --stats",
                                                "evlist", "buildid-list", "annotate --stdio")),
     upstream("sweep small: diff", "diff small.data small.data", SMALL),
