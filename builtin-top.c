@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 
 #include "builtin.h"
 #include "util/hist/live.h"
@@ -242,8 +241,6 @@ static struct error *run_top(struct top *top)
 	columns_require(&columns, &top->view.catalog.keys, &needs);
 	top->recorder.sampling.cpu = needs.by_cpu;
 
-	/* Huge pages speed up one large job. Here they would be cleared, and then stay mostly empty. */
-	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	struct live *live = NULL;
 	TRY(live_open(&top->recorder, &top->session, top->interval, &live));
 	struct error *error = watch(top, live), *ending = live_close(live);
