@@ -188,6 +188,7 @@ static struct error *read_and_show(struct annotate_command *command, struct sess
 	command->annotator.expected = command->symbol;
 	rows.profile.preview = command->symbol ? annotator_preview : NULL;
 	rows.profile.preview_context = &command->annotator;
+	rows.profile.merges_threads = !browses;
 	rows.profile.symbols_on_demand = command->symbol && !browses;
 	AUTO(profile_free) struct profile *profile = NULL;
 	TRY(profile_read(session, &rows.profile, &profile));

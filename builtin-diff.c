@@ -125,6 +125,7 @@ static struct error *read_input(const struct settings *settings, size_t index, s
 
 	struct view *view = &input->view;
 	*view = settings->view;
+	view->profile.merges_threads = true;
 	TRY(view_prepare(view, input->session));
 	view->profile.stacks |= settings->flamegraph != NULL;
 	view->catalog.inlines = false;

@@ -48,6 +48,12 @@ static const struct option_spec unsupported_options[] = {
 	OPT_END,
 };
 
+static bool shapes_text(const struct report *report)
+{
+	return report->stdio || report->butterfly || report->header || report->text.separator ||
+	       report->text.widths.count;
+}
+
 static void parse_options(struct report *report, int argc, char **argv)
 {
 	const struct view_option_table view_options = view_option_table(&report->view);
@@ -151,13 +157,14 @@ static struct error *print_report(const struct report *report, const struct prof
 	return NULL;
 }
 
+static bool opens_browser(const struct report *report)
+{
+	return report->tui || (!shapes_text(report) && terminal_is_output());
+}
+
 static struct error *show_report(const struct report *report, const struct profile *profile)
 {
-	bool text_only = report->stdio || report->butterfly || report->header || report->text.separator ||
-			 report->text.widths.count;
-	if (report->tui && text_only)
-		return error_new("--tui cannot go with the options that shape text, such as --stdio");
-	if (!report->tui && (text_only || !terminal_is_output()))
+	if (!opens_browser(report))
 		return print_report(report, profile);
 	struct error *error = browser_run(&report->view, profile, NULL);
 	if (report->tui)
@@ -173,7 +180,10 @@ static struct error *run_report(struct report *report)
 	if (report->header_only || report->stats || report->tasks || report->maps || report->dump)
 		return inspect(report, session);
 
+	if (report->tui && shapes_text(report))
+		return error_new("--tui cannot go with the options that shape text, such as --stdio");
 	report->view.profile.stacks = report->butterfly;
+	report->view.profile.merges_threads = !opens_browser(report);
 	TRY(branch_view_prepare(&report->branches, &report->view, session));
 	TRY(view_prepare(&report->view, session));
 	AUTO(profile_free) struct profile *profile = NULL;

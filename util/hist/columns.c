@@ -160,6 +160,7 @@ void columns_require(const struct columns *columns, const struct key_options *ke
 		const struct sort_key *key = columns->order.items[i].key;
 		if (!key)
 			continue;
+		options->merges_threads &= !key->needs_ids;
 		options->by_cpu |= key->needs_cpu;
 		options->by_trace |= key->needs_trace;
 		options->stacks |= key->needs_stacks;

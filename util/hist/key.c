@@ -284,9 +284,15 @@ void location_print(struct location location, bool line, const struct key_option
 /* --- The table --- */
 
 const struct sort_key key_comm = { "comm", NULL, "Command", comm_value, key_print_text, KEY_CONTEXT };
-const struct sort_key key_pid = { "pid", NULL, "    Pid:Command", thread_value, print_thread, KEY_CONTEXT };
-const struct sort_key key_tid = { "tid", NULL, "    Tid:Command", thread_value, print_thread, KEY_CONTEXT };
-const struct sort_key key_tgid = { "tgid", NULL, "   Tgid:Command", process_value, print_thread, KEY_CONTEXT };
+const struct sort_key key_pid = {
+	"pid", NULL, "    Pid:Command", thread_value, print_thread, KEY_CONTEXT, .needs_ids = true,
+};
+const struct sort_key key_tid = {
+	"tid", NULL, "    Tid:Command", thread_value, print_thread, KEY_CONTEXT, .needs_ids = true,
+};
+const struct sort_key key_tgid = {
+	"tgid", NULL, "   Tgid:Command", process_value, print_thread, KEY_CONTEXT, .needs_ids = true,
+};
 const struct sort_key key_dso = { "dso", NULL, "Shared Object", binary_value, key_print_text, KEY_LOCATION };
 const struct sort_key key_symbol = {
 	"symbol", "sym", "Symbol", symbol_value, key_print_function, KEY_LOCATION, .ragged = true,

@@ -58,7 +58,7 @@ struct sort_key {
 	enum key_scope scope;
 	uint8_t least_width;
 	bool ragged; /* not padded when it ends a line */
-	bool needs_cpu, needs_time, needs_trace, needs_stacks, needs_lines;
+	bool needs_ids, needs_cpu, needs_time, needs_trace, needs_stacks, needs_lines;
 };
 
 extern const struct sort_key key_comm, key_pid, key_tid, key_tgid, key_dso, key_symbol, key_inline, key_parent,

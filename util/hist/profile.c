@@ -151,19 +151,22 @@ void profile_add_sites(struct profile *profile, struct worker *worker, const str
 		       const uint32_t *stack, uint32_t depth, uint64_t period)
 {
 	const struct profile_options *options = &profile->options;
+	const struct thread *thread = worker->thread;
+	/* A thread without a name may get one later, which only its ids can find. */
+	bool has_ids = !options->merges_threads || thread->comm[0] == ':';
 	struct profile_context context = {
 		.event = worker->event,
-		.comm = worker->thread->comm,
+		.comm = thread->comm,
 		.trace = options->by_trace ? trace_text(profile, worker->event, sample) : NULL,
 		.time = options->time_quantum ? sample->time - sample->time % options->time_quantum : 0,
 		.period = options->by_period ? sample->period : 0,
-		.pid = worker->thread->pid,
-		.tid = worker->thread->tid,
+		.pid = has_ids ? thread->pid : 0,
+		.tid = has_ids ? thread->tid : 0,
 		.cpu = options->by_cpu ? sample->cpu : 0,
 		.branch_flags = options->branches == BRANCHES_AS_ROWS ? sample->branches->flags & (BIT(20) - 1) : 0,
 	};
 	uint32_t *last =
-		&profile->index->recent_contexts[((uint32_t)context.tid * 7 + worker->event->index) % RECENT_CONTEXTS];
+		&profile->index->recent_contexts[((uint32_t)thread->tid * 7 + worker->event->index) % RECENT_CONTEXTS];
 	if (*last >= profile->contexts.count || !same_context(&profile->contexts.items[*last], &context))
 		*last = intern_context(profile, &context);
 	struct profile_index *index = profile->index;

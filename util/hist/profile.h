@@ -18,6 +18,7 @@ enum branch_use {
 /* What keeps samples apart, besides event, thread and sampled site. Each costs memory. */
 struct profile_options {
 	bool stacks;
+	bool merges_threads; /* of one name, whose pid and tid are then 0 */
 	bool by_cpu;
 	bool by_period;
 	bool by_trace; /* a tracepoint's text */
