@@ -5,6 +5,7 @@
 generate <<'PY'
 import random
 from perfdata import *
+from specimens import tracing_data
 
 # A model of processes that fork, exec and map over their own memory. Records reach the file through four rings.
 random.seed(2)
@@ -55,6 +56,14 @@ rec.mmap(5, 5, 0xa000, 0x1000, "/nowhere/idle", build_id=b"i" * 20)
 rec.sample(6, 5, 0x1010, (CONTEXT_USER, 0x1010, 0x2010, 0x3010, 0x8010, 0x9010), addr=0x8020)
 rec.write("data.data")
 
+formats = tracing_data("timer", "start", (("void * function", 8, 8),), '"%ps", REC->function')
+rec = Recording(IP | TID | TIME | RAW, type=TRACEPOINT, events=("timer:start",), more_features={1: formats})
+for time, name in (1, b"bpf_first"), (3, b"bpf_second"):
+    rec.side_band(17, rec.pack("QIHH", 0xffffffffc0001000, 64, 1, 0) + padded(name + b"\0"), 5, 5, time)
+    rec.sample(time + 1, 5, 0x10)
+    rec.append_to_sample(rec.pack("I8xQ4x", 20, 0xffffffffc0001008))
+rec.write("reused.data")
+
 rec = Recording(IP | TID | TIME | CALLCHAIN, flags=(SAMPLE_ID_ALL, DEFER_CALLCHAIN))
 for time, pid, cookie in (1, 5, 77), (2, 5, 77), (3, 6, 78):
     rec.sample(time, pid, 0xf0 + time, (CONTEXT_KERNEL, 0xf0 + time, CONTEXT_DEFERRED, cookie), mode=KERNEL)
@@ -88,5 +97,6 @@ frames="(/nowhere/code) ([unknown]) (/nowhere/code) ([unknown]) (/nowhere/caller
 expect_equal "return addresses in data" "$(binaries -F ip,dso -i data.data)" "$frames"
 expect_equal "the same after a data address" "$(binaries -F addr,ip,dso -i data.data)" "(/nowhere/apart) $frames"
 expect_equal "hits" "$("$PERF" buildid-list --with-hits -i data.data | sed 's/.*\///' | xargs)" "code over apart caller"
+expect_equal "a reused kernel address" "$(words -F trace -i reused.data)" "bpf_first bpf_second"
 expect_equal "deferred chains" "$(words -F tid,ip -i deferred.data)" "5 f1 a1 a2 5 f2 a1 a2 6 f3"
 expect_equal "counters" "$(words -F period,event -i counters.data)" "10 leader: 3 member: 15 leader: 5 leader: 6 member:"

@@ -34,7 +34,7 @@ static const struct payload usual = {
 	EVENT_ID, -2, -5, 0x1234, 3 << 16 | offsetof(struct payload, name), { 0x102, 0x304 }, "ls", "hi",
 };
 
-static const char *symbolize(void *context, uint64_t address, uint64_t *offset)
+static const char *symbolize(const void *context, uint64_t address, uint64_t *offset)
 {
 	*offset = address - 0x1200;
 	return *offset < 0x100 ? "schedule" : NULL;
@@ -75,7 +75,7 @@ static struct tracepoint_formats *formats_for(const char *print_format, bool big
 {
 	CLEANUP(outbuf_deinit) struct outbuf blob = { 0 };
 	make_blob(&blob, print_format, big_endian);
-	struct tracepoint_formats *formats = tracepoint_formats_new(symbolize, NULL);
+	struct tracepoint_formats *formats = tracepoint_formats_new(symbolize);
 	assert_no_error(tracepoint_formats_load(formats, span_of(blob.data, blob.size)));
 	return formats;
 }
@@ -85,7 +85,7 @@ static void expect_text(const char *print_format, const struct payload *payload,
 	AUTO(tracepoint_formats_free) struct tracepoint_formats *formats = formats_for(print_format, false);
 	const struct tracepoint *tracepoint = tracepoint_formats_find(formats, EVENT_ID);
 	CLEANUP(outbuf_deinit) struct outbuf text = { 0 };
-	tracepoint_print(tracepoint, span_of(payload, sizeof(*payload)), &text);
+	tracepoint_print(tracepoint, span_of(payload, sizeof(*payload)), NULL, &text);
 	assert_string_equal(outbuf_cstring(&text), expected);
 }
 
@@ -166,7 +166,7 @@ static void test_other_byte_order(void **state)
 	swapped.name_location = __builtin_bswap32(usual.name_location);
 	const struct tracepoint *tracepoint = tracepoint_formats_find(formats, EVENT_ID);
 	CLEANUP(outbuf_deinit) struct outbuf text = { 0 };
-	tracepoint_print(tracepoint, span_of(&swapped, sizeof(swapped)), &text);
+	tracepoint_print(tracepoint, span_of(&swapped, sizeof(swapped)), NULL, &text);
 	assert_string_equal(outbuf_cstring(&text), "-5 1234 hi 403");
 	assert_string_equal(tracepoint_name(tracepoint), "system:event");
 }
@@ -191,7 +191,7 @@ static void test_damaged_samples(void **state)
 					    : unit_random(&seed) % 3 ? unit_random(&seed)
 								     : 0;
 			CLEANUP(outbuf_deinit) struct outbuf text = { 0 };
-			tracepoint_print(tracepoint_formats_find(formats, EVENT_ID), span_of(raw, size), &text);
+			tracepoint_print(tracepoint_formats_find(formats, EVENT_ID), span_of(raw, size), NULL, &text);
 			assert_int_equal(text_printable_prefix(outbuf_cstring(&text), text.size), text.size);
 			assert_in_range(text.size, 1, 400);
 		}
@@ -241,7 +241,7 @@ static void test_damaged_print_formats(void **state)
 		struct tracepoint_formats *formats = formats_for(outbuf_cstring(&text), false);
 		const struct tracepoint *tracepoint = tracepoint_formats_find(formats, EVENT_ID);
 		text.size = 0;
-		tracepoint_print(tracepoint, span_of(&usual, sizeof(usual)), &text);
+		tracepoint_print(tracepoint, span_of(&usual, sizeof(usual)), NULL, &text);
 		compiled += !text_after(outbuf_cstring(&text), "[FAILED");
 	}
 	assert_in_range(compiled, 50, 2000);
@@ -275,12 +275,12 @@ static void test_damaged_declarations(void **state)
 		auto_free char *damaged = xmemdup(blob.data, blob.size);
 		damaged[start + unit_random(&seed) % strlen(event_format)] =
 			" \t\n*[]();:\"0x"[unit_random(&seed) % 14];
-		AUTO(tracepoint_formats_free) struct tracepoint_formats *formats = tracepoint_formats_new(NULL, NULL);
+		AUTO(tracepoint_formats_free) struct tracepoint_formats *formats = tracepoint_formats_new(NULL);
 		error_discard(tracepoint_formats_load(formats, span_of(damaged, blob.size)));
 		const struct tracepoint *tracepoint = tracepoint_formats_find(formats, EVENT_ID);
 		CLEANUP(outbuf_deinit) struct outbuf text = { 0 };
 		if (tracepoint)
-			tracepoint_print(tracepoint, span_of(&usual, sizeof(usual)), &text);
+			tracepoint_print(tracepoint, span_of(&usual, sizeof(usual)), NULL, &text);
 		loaded += tracepoint != NULL;
 	}
 	assert_in_range(loaded, 200, 2500);

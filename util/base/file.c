@@ -74,8 +74,7 @@ void mapped_file_close(struct mapped_file *file)
 	*file = (struct mapped_file){ 0 };
 }
 
-/* This allocates, which a signal's handler should not. But the fault is in a read of file data, not in the allocator.
- */
+/* A signal's handler should not allocate. But this fault is in a read of file data, not in the allocator. */
 static char *file_mapped_at(const void *address)
 {
 	auto_free char *maps = file_text("/proc/self/maps");

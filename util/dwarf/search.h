@@ -40,8 +40,7 @@ void dwarf_search_instances(struct dwarf_search *search, const char *name, bool 
 /* The same within one unit. */
 void dwarf_search_unit(const struct dwarf_search *search, Dwarf_Die *unit, bool with_inlined, instance_filter *wanted,
 		       const void *context, instance_vector *instances);
-/* False if the table of strings shows that no name passes `is_wanted`, tails of longer strings and short names aside.
- */
+/* False if the table of strings shows that no name passes `is_wanted`, apart from short names and others' tails. */
 bool dwarf_search_may_hold(struct dwarf_search *search, bool (*is_wanted)(const char *context, const char *name),
 			   const char *context);
 /* Appends the entries outside functions and types, such as structs and variables, that have the name and pass. */

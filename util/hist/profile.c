@@ -137,13 +137,13 @@ static void add_waiting(struct profile *profile)
 	index->waiting_count = index->waiting_stacks.count = 0;
 }
 
-static const char *trace_text(struct profile *profile, const struct event *event, const struct sample *sample)
+static const char *trace_text(struct profile *profile, const struct worker *worker, const struct sample *sample)
 {
 	struct outbuf *text = &profile->index->trace_scratch;
-	if (!event->tracepoint)
+	if (!worker->event->tracepoint)
 		return NULL;
 	text->size = 0;
-	tracepoint_print(event->tracepoint, sample->raw, text);
+	tracepoint_print(worker->event->tracepoint, sample->raw, worker->thread->kernel, text);
 	return interner_string(&profile->index->traces, text->data, text->size);
 }
 
@@ -157,7 +157,7 @@ void profile_add_sites(struct profile *profile, struct worker *worker, const str
 	struct profile_context context = {
 		.event = worker->event,
 		.comm = thread->comm,
-		.trace = options->by_trace ? trace_text(profile, worker->event, sample) : NULL,
+		.trace = options->by_trace ? trace_text(profile, worker, sample) : NULL,
 		.time = options->time_quantum ? sample->time - sample->time % options->time_quantum : 0,
 		.period = options->by_period ? sample->period : 0,
 		.pid = has_ids ? thread->pid : 0,

@@ -72,8 +72,7 @@ void ask_for_prompt_turns(void)
 	if (syscall(SYS_sched_getattr, 0, &wish, sizeof(wish), 0) != 0 || wish.policy != SCHED_OTHER)
 		return;
 	wish.flags |= wish.nice >= 0 ? not_for_new_threads : 0;
-	/* Since Linux 6.12, a thread that asks for short turns gets them sooner when it wakes. That needs no privilege.
-	 */
+	/* Since Linux 6.12, any user's thread that asks for short turns gets them sooner when it wakes. */
 	wish.runtime = 300 * NSEC_PER_USEC;
 	/* Any other niceness is the user's choice. */
 	if (wish.nice == 0 && has_capability(CAP_SYS_NICE))

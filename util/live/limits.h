@@ -12,6 +12,5 @@ bool descriptor_limit_raise(void);
 /* Fails unless that many more can be opened. A limit that is getting near is raised first. */
 struct error *descriptor_limit_check(unsigned needed) MUST_CHECK;
 
-/* For the thread that empties the kernel's buffers, which cannot wait for its turn. Its new threads do not inherit it.
- */
+/* For the thread that empties the kernel's buffers, which cannot wait for its turn. New threads do not inherit it. */
 void ask_for_prompt_turns(void);

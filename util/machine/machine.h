@@ -21,8 +21,7 @@ struct thread {
 	uint64_t from, until;
 };
 
-/* For an address of unknown space. The upper half is the kernel's on every 64-bit machine; on others the mappings tell.
- */
+/* For an address of unknown space. The upper half is the kernel's on any 64-bit machine; elsewhere mappings tell. */
 static inline const struct mapping *thread_mapping(const struct thread *thread, uint64_t address)
 {
 	const struct mapping *mapping = address >> 63 ? NULL : space_find(thread->user, address);
@@ -53,8 +52,7 @@ struct machine *machine_successor(struct machine *machine, uint64_t since);
 void machine_add_build_id(struct machine *machine, const char *path, const struct build_id *build_id, unsigned cpumode);
 /* Whether machine_apply() has a use for records of the type. */
 bool machine_wants(uint32_t record_type);
-/* Give records in order, keyed by moment. One older than the last change to its thread takes effect with that change.
- */
+/* Give records in order, keyed by moment. One older than its thread's last change takes effect with that change. */
 void machine_apply(struct machine *machine, const struct sort_item *records, size_t count, enum mapping_need need);
 
 /* `pid` may be -1 if only the tid is known. A thread that was never announced is named ":TID". */

@@ -52,10 +52,10 @@ static struct error *open_input(const struct session_options *options, struct re
 	return recording_open(piped ? "-" : "perf.data", recording);
 }
 
-static const char *name_kernel_address(void *context, uint64_t address, uint64_t *offset)
+/* The space is the kernel's as it was at the sample, since BPF programs take over each other's addresses. */
+static const char *name_kernel_address(const void *space, uint64_t address, uint64_t *offset)
 {
-	const struct session *session = context;
-	const struct mapping *mapping = space_find(machine_thread(session->machine, 0, 0, MOMENT_LAST).kernel, address);
+	const struct mapping *mapping = space_find(space, address);
 	const struct symbol *symbol = mapping ? binary_find_symbol(mapping->binary, address) : NULL;
 	if (!symbol)
 		return NULL;
@@ -66,7 +66,7 @@ static const char *name_kernel_address(void *context, uint64_t address, uint64_t
 static void attach_tracepoints(struct session *session)
 {
 	struct recording *recording = session->recording;
-	session->formats = tracepoint_formats_new(name_kernel_address, session);
+	session->formats = tracepoint_formats_new(name_kernel_address);
 	if (recording->features[FEATURE_TRACING_DATA].size) {
 		struct error *error =
 			tracepoint_formats_load(session->formats, recording->features[FEATURE_TRACING_DATA]);

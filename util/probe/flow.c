@@ -82,8 +82,7 @@ static void walk(struct flow_graph *graph, const range_index *ranges, const rang
 		bool inside = range_index_find(ranges, step->address);
 		if (step->flow != FLOW_JUMP || step->has_destination || took_table[inside])
 			continue;
-		/* A jump through a table is taken to reach what nothing else leads to, on its own side of the ranges.
-		 */
+		/* A jump through a table may reach what nothing else leads to, on its own side of the ranges. */
 		took_table[inside] = true;
 		for (struct step *other = graph->steps.items + 1; other <= vector_last(&graph->steps); other++)
 			if (!falls_through(other - 1) && !other->is_destination &&

@@ -314,7 +314,7 @@ void line_print_sample(struct line_printer *printer, struct worker *worker, cons
 	if (fields & FIELD_CALLINDENT)
 		print_call_indent(worker, sample, fields);
 	if ((fields & FIELD_TRACE) && worker->event->tracepoint)
-		tracepoint_print(worker->event->tracepoint, sample->raw, out);
+		tracepoint_print(worker->event->tracepoint, sample->raw, worker->thread->kernel, out);
 	if (fields & MEMORY_FIELDS)
 		put_memory_access(event, worker, sample);
 

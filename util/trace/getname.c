@@ -120,7 +120,7 @@ static struct error *open_trial(struct trial *trial)
 
 void getname_probes_find(struct getname_probes *probes)
 {
-	AUTO(tracepoint_formats_free) struct tracepoint_formats *formats = tracepoint_formats_new(NULL, NULL);
+	AUTO(tracepoint_formats_free) struct tracepoint_formats *formats = tracepoint_formats_new(NULL);
 	struct trial trial = { probes, formats };
 	if (!error_discard(open_trial(&trial)) && probes->trial.count) {
 		for (size_t i = 0; i < ARRAY_SIZE(trial_calls); i++)

@@ -77,13 +77,14 @@ static void put_fields(struct outbuf *out, const struct tracepoint *tracepoint, 
 	}
 }
 
-void format_event(struct outbuf *out, const struct event *event, struct span raw, bool as_its_format, bool json)
+void format_event(struct outbuf *out, const struct worker *worker, struct span raw, bool as_its_format, bool json)
 {
+	const struct event *event = worker->event;
 	outbuf_string(out, json ? ",\"event\":" : "");
 	put_name(out, event->name, json);
 	outbuf_string(out, json ? ",\"fields\":{" : "(");
 	if (event->tracepoint && as_its_format && !json)
-		tracepoint_print(event->tracepoint, raw, out);
+		tracepoint_print(event->tracepoint, raw, worker->thread->kernel, out);
 	else if (event->tracepoint)
 		put_fields(out, event->tracepoint, raw, json);
 	outbuf_char(out, json ? '}' : ')');

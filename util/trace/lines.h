@@ -5,7 +5,7 @@
 #include "util/trace/trace.h"
 
 /* Each goes on with a line that listing_begin_event() has started. */
-void format_event(struct outbuf *out, const struct event *event, struct span raw, bool as_its_format, bool json);
+void format_event(struct outbuf *out, const struct worker *worker, struct span raw, bool as_its_format, bool json);
 void format_fault(struct outbuf *out, struct worker *worker, const struct sample *sample, bool major, bool json);
 
 /* Replaces `text` with the sample's stack. */

@@ -194,7 +194,7 @@ static void show_sample(struct sample_source *source, struct traced_thread *thre
 	if (fault)
 		format_fault(&listing->out, worker, sample, major, json);
 	else
-		format_event(&listing->out, worker->event, sample->raw, source->options->print_format, json);
+		format_event(&listing->out, worker, sample->raw, source->options->print_format, json);
 	listing_end_event(listing, &source->stack);
 }
 

@@ -30,7 +30,7 @@ struct tracepoint {
 };
 
 struct tracepoint_formats {
-	struct kernel_names names;
+	kernel_symbolizer *symbolize;
 	pthread_mutex_t lock; /* over what follows */
 	struct tep_handle *library;
 	struct intmap by_id;
@@ -42,10 +42,10 @@ struct tracepoint_formats {
 /* The library's tokenizer keeps its state in globals. */
 static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
 
-struct tracepoint_formats *tracepoint_formats_new(kernel_symbolizer *symbolize, void *context)
+struct tracepoint_formats *tracepoint_formats_new(kernel_symbolizer *symbolize)
 {
 	struct tracepoint_formats *formats = xnew(struct tracepoint_formats);
-	formats->names = (struct kernel_names){ symbolize, context };
+	formats->symbolize = symbolize;
 	pthread_mutex_init(&formats->lock, NULL);
 	formats->library = tep_alloc();
 	if (!formats->library)
@@ -262,10 +262,11 @@ static void print_fields(const struct tracepoint *tracepoint, struct span raw, s
 	memset(record.data, 0, raw.size);
 }
 
-void tracepoint_print(const struct tracepoint *tracepoint, struct span raw, struct outbuf *out)
+void tracepoint_print(const struct tracepoint *tracepoint, struct span raw, const void *kernel, struct outbuf *out)
 {
 	if (likely(tracepoint->printer))
-		printer_run(tracepoint->printer, raw, &tracepoint->formats->names, out);
+		printer_run(tracepoint->printer, raw, &(struct kernel_names){ tracepoint->formats->symbolize, kernel },
+			    out);
 	else
 		print_fields(tracepoint, raw, out);
 }

@@ -14,8 +14,8 @@
 struct tracepoint_formats;
 struct tracepoint;
 
-/* `symbolize` may be NULL. Loading and finding are thread-safe, and a tracepoint lasts as long as its formats. */
-struct tracepoint_formats *tracepoint_formats_new(kernel_symbolizer *symbolize, void *context);
+/* `symbolize` may be NULL. All is thread-safe, and a tracepoint lasts as long as its formats. */
+struct tracepoint_formats *tracepoint_formats_new(kernel_symbolizer *symbolize);
 void tracepoint_formats_free(struct tracepoint_formats *formats);
 DEFINE_AUTO(tracepoint_formats_free, struct tracepoint_formats *)
 
@@ -35,5 +35,5 @@ const struct tracepoint_field *tracepoint_fields(const struct tracepoint *tracep
 /* Any field, or NULL. */
 const struct tracepoint_field *tracepoint_find_field(const struct tracepoint *tracepoint, const char *name);
 
-/* Appends a sample's raw data as the format prints it, safe for a terminal. Thread-safe. */
-void tracepoint_print(const struct tracepoint *tracepoint, struct span raw, struct outbuf *out);
+/* Appends a sample's raw data as the format prints it, safe for a terminal. `kernel` is for `symbolize`. */
+void tracepoint_print(const struct tracepoint *tracepoint, struct span raw, const void *kernel, struct outbuf *out);

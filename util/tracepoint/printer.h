@@ -6,11 +6,11 @@
 struct printer;
 
 /* Names a kernel address for %ps and %pS, or gives NULL. Called from any thread. */
-typedef const char *kernel_symbolizer(void *context, uint64_t address, uint64_t *offset);
+typedef const char *kernel_symbolizer(const void *context, uint64_t address, uint64_t *offset);
 
 struct kernel_names {
 	kernel_symbolizer *symbolize; /* may be NULL */
-	void *context;
+	const void *context;
 };
 
 /* Of the text after "print fmt:". NULL if that uses something unknown here. The result lives in the scope's arena. */

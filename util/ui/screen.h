@@ -1,5 +1,4 @@
-/* The whole terminal, through slang. It is put back on screen_close(), on die(), and on a signal that ends or stops us.
- */
+/* The whole terminal, through slang. It is put back by screen_close(), die(), and a signal that ends or stops us. */
 #pragma once
 
 #include "util/base/outbuf.h"
