@@ -15,3 +15,6 @@ for set in arm thumb; do
 	rows "ptm-$set" --insn-trace=disasm >assembly
 	expect_match assembly ' _start\+0x0 .* push \{.*lr\}$'
 done
+
+rows cancels -F tid,ip,addr >after-damage
+expect_same <(tail -n "$(wc -l <cancels.branches)" after-damage) cancels.branches

@@ -13,6 +13,7 @@ struct etm_v3 {
 	dcd_tree_handle_t tree;
 	const struct traced_thread *cached_for;
 	size_t searched;
+	bool can_cancel; /* the last packet ended with an instruction */
 };
 
 struct etm_v3 *etm_v3_new(struct etm_flow *flow)
@@ -133,6 +134,20 @@ static ocsd_datapath_resp_t receive(const void *context, const ocsd_trc_index_t 
 	return OCSD_RESP_CONT;
 }
 
+/*
+ * An exception may cancel the instruction before it. OpenCSD 1.3 takes one off its list for each that says so, and
+ * then writes below the list. This sees every packet before its decoder does, and is the only place to prevent that.
+ */
+static void drop_repeated_cancel(const void *context, const ocsd_datapath_op_t operation, const ocsd_trc_index_t index,
+				 const void *given, const uint32_t size, const uint8_t *bytes)
+{
+	struct etm_v3 *v3 = (void *)context;
+	ocsd_etmv3_pkt *packet = operation == OCSD_OP_DATA ? (void *)given : NULL;
+	if (packet && !v3->can_cancel)
+		packet->exception.bits.cancel = false;
+	v3->can_cancel = packet && (packet->type == ETM3_PKT_P_HDR || packet->type == ETM3_PKT_EXCEPTION_EXIT);
+}
+
 bool etm_v3_attach(struct etm_v3 *v3, dcd_tree_handle_t tree)
 {
 	const struct etm_unit *unit = v3->flow->unit;
@@ -143,6 +158,9 @@ bool etm_v3_attach(struct etm_v3 *v3, dcd_tree_handle_t tree)
 	if (ocsd_dt_create_decoder(tree, is_ptm ? OCSD_BUILTIN_DCD_PTM : OCSD_BUILTIN_DCD_ETMV3,
 				   OCSD_CREATE_FLG_FULL_DECODER | OCSD_OPFLG_PKTPROC_UNSYNC_ON_BAD_PKTS,
 				   is_ptm ? (const void *)&ptm : &etm, &channel) != OCSD_OK)
+		return false;
+	if (!is_ptm &&
+	    ocsd_dt_attach_packet_callback(tree, channel, OCSD_C_API_CB_PKT_MON, drop_repeated_cancel, v3) != OCSD_OK)
 		return false;
 	v3->tree = tree;
 	attach_code(v3);
