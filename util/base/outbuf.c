@@ -1,5 +1,6 @@
 #include "util/base/outbuf.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -11,8 +12,6 @@
 enum {
 	LONGEST_NUMBER = 24
 };
-
-static const char hex_digits[] = "0123456789abcdef";
 
 static const char digit_pairs[] = "00010203040506070809101112131415161718192021222324252627282930313233343536373839"
 				  "40414243444546474849505152535455565758596061626364656667686970717273747576777879"
@@ -65,12 +64,27 @@ static inline void put_decimal(struct outbuf *out, uint64_t number, bool negativ
 		end[-1] = '-';
 }
 
+/* The eight digits as they lie in memory, worked out side by side in the bytes of one word. */
+static inline uint64_t hex_digits(uint32_t number)
+{
+	const uint64_t ones = 0x0101010101010101;
+	uint64_t digits = number;
+	digits = (digits | digits << 16) & 0x0000ffff0000ffff;
+	digits = (digits | digits << 8) & 0x00ff00ff00ff00ff;
+	digits = (digits | digits << 4) & ones * 0xf;
+	uint64_t letters = (digits + ones * 6) >> 4 & ones;
+	return htobe64(digits + ones * '0' + letters * ('a' - '0' - 10));
+}
+
 static inline void put_hex(struct outbuf *out, uint64_t number, int width, char fill)
 {
-	char *end = number_field(out, (67 - __builtin_clzll(number | 1)) / 4, width, fill);
-	do
-		*--end = hex_digits[number & 0xf];
-	while (number >>= 4);
+	int length = (67 - __builtin_clzll(number | 1)) / 4;
+	char *end = number_field(out, length, width, fill);
+	/* Always sixteen digits, of which those past the number's end are covered again. */
+	number <<= 64 - 4 * length;
+	((unaligned_u64 *)(end - length))[0] = hex_digits(number >> 32);
+	((unaligned_u64 *)(end - length))[1] = hex_digits(number);
+	memset(end, fill, 2 * sizeof(uint64_t));
 }
 
 void outbuf_unsigned(struct outbuf *out, uint64_t number, int width)

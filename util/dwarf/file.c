@@ -1,7 +1,6 @@
 #include "util/dwarf/file.h"
 
 #include <dwarf.h>
-#include <sys/mman.h>
 
 #include "util/base/cursor.h"
 #include "util/base/file.h"
@@ -188,10 +187,8 @@ static void read_listed_units(struct debug_file *file)
 void debug_file_release_entries(const struct debug_file *file, const void *start, const void *end)
 {
 	struct elf_image *image = file->image;
-	uintptr_t page = (uintptr_t)getpagesize(), first = ALIGN_UP((uintptr_t)start, page);
-	if (image->type != ET_REL && !image->buffer && (uintptr_t)end > first + page &&
-	    !elf_image_transforms(image, elf_image_section(image, ".debug_info")))
-		madvise((void *)first, ((uintptr_t)end - first) / page * page, MADV_DONTNEED);
+	if (!elf_image_transforms(image, elf_image_section(image, ".debug_info")))
+		elf_image_release(image, start, end);
 }
 
 bool debug_file_unit_from(struct debug_file *file, uint64_t offset, Dwarf_Die *unit, uint64_t *next)

@@ -52,6 +52,7 @@ static struct error *inflate_section(const struct elf_image *image, struct elf_s
 	section->contents = (struct span){ out, size };
 	bool whole = method == ELFCOMPRESS_ZLIB ? inflate_zlib(packed, out, size)
 						: ZSTD_decompress(out, size, packed.data, packed.size) == size;
+	elf_image_release(image, packed.data, packed.data + packed.size);
 	return whole ? NULL : error_new("its compressed data is damaged");
 }
 

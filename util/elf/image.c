@@ -183,6 +183,14 @@ struct error *elf_image_from_memory(void *buffer, size_t size, const char *name,
 	return NULL;
 }
 
+void elf_image_release(const struct elf_image *image, const void *start, const void *end)
+{
+	/* A module may have been unpacked into memory, from where nothing would come back. */
+	uintptr_t page = (uintptr_t)getpagesize(), first = ALIGN_UP((uintptr_t)start, page);
+	if (image->type != ET_REL && !is_packed_module(image->path) && !image->buffer && (uintptr_t)end > first + page)
+		madvise((void *)first, ((uintptr_t)end - first) / page * page, MADV_DONTNEED);
+}
+
 void elf_image_close(struct elf_image *image)
 {
 	if (!image)

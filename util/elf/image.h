@@ -45,6 +45,8 @@ struct error *elf_image_open(const char *path, struct elf_image **image) MUST_CH
 struct error *elf_image_from_fd(int fd, const char *path, struct elf_image **image) MUST_CHECK;
 /* Takes over `buffer`, which came from malloc, whatever the outcome. */
 struct error *elf_image_from_memory(void *buffer, size_t size, const char *name, struct elf_image **image) MUST_CHECK;
+/* Gives back the pages between two places in the file, which are read again if they are needed. */
+void elf_image_release(const struct elf_image *image, const void *start, const void *end);
 void elf_image_close(struct elf_image *image);
 DEFINE_AUTO(elf_image_close, struct elf_image *)
 
