@@ -16,5 +16,7 @@ for set in arm thumb; do
 	expect_match assembly ' _start\+0x0 .* push \{.*lr\}$'
 done
 
-rows cancels -F tid,ip,addr >after-damage
-expect_same <(tail -n "$(wc -l <cancels.branches)" after-damage) cancels.branches
+rows damaged -F tid,ip,addr >branches
+expect_same <(tail -n "$(wc -l <damaged.branches)" branches) damaged.branches
+expect_equal "instructions, without the cancelled ones" "$(rows damaged --itrace=i1i -F ip | wc -l)" \
+	"$(rows etmv3-thumb --itrace=i1i -F tid | grep -c 4001)"
