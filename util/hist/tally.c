@@ -103,7 +103,7 @@ static void add_slice(void *context, size_t number, unsigned thread)
 	for (size_t i = census->entry_count * number / census->slice_count; i < end; i++) {
 		if (i + 2 * (size_t)PREFETCH_DISTANCE < end) {
 			__builtin_prefetch(&entries[census->entries[i + 2 * (size_t)PREFETCH_DISTANCE]]);
-			__builtin_prefetch(entries[census->entries[i + PREFETCH_DISTANCE]].stack);
+			__builtin_prefetch(entries[census->entries[i + PREFETCH_DISTANCE]].stack ?: census->entries);
 		}
 		add_entry(&slice, census, census->entries[i], &scratch);
 	}

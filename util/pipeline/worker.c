@@ -318,7 +318,9 @@ ALWAYS_INLINE void prefetch_ahead(const struct worker *worker, const struct sort
 {
 	__builtin_prefetch((const char *)records[3 * PREFETCH_STEP].pointer + 64);
 	__builtin_prefetch(site_slot(worker, record_word(records[2 * PREFETCH_STEP].pointer, ip), false));
-	__builtin_prefetch(site_slot(worker, record_word(records[PREFETCH_STEP].pointer, ip), false)->site);
+	/* Sending for NULL would walk the page tables each time. */
+	const struct cached_site *slot = site_slot(worker, record_word(records[PREFETCH_STEP].pointer, ip), false);
+	__builtin_prefetch(slot->site ? (const void *)slot->site : slot);
 }
 
 /* A sink that prints names at once waits for each binary in turn. Sending for all of them first overlaps the waits. */

@@ -367,9 +367,9 @@ struct traced_thread *listing_thread(struct listing *listing, uint32_t pid, uint
 
 void listing_name_thread(struct listing *listing, struct traced_thread *thread, const char *comm)
 {
-	size_t length = strnlen(comm, sizeof(thread->comm) - 1);
 	if (strncmp(thread->comm, comm, sizeof(thread->comm) - 1) == 0)
 		return;
+	size_t length = strnlen(comm, sizeof(thread->comm) - 1);
 	memcpy(thread->comm, comm, length);
 	thread->comm[length] = '\0';
 	relabel(listing, thread);
