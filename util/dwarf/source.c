@@ -116,7 +116,7 @@ static void unit_deinit(struct unit *unit)
 static void source_free(void *data)
 {
 	struct source *source = data;
-	for (struct lane *lane = source->lanes; lane < source->lanes + source->lane_count; lane++) {
+	array_for_each(lane, source->lanes, source->lane_count) {
 		intmap_for_each(entry, &lane->units)
 			unit_deinit(entry->pointer);
 		intmap_deinit(&lane->units);

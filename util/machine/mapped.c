@@ -93,7 +93,6 @@ static void identify_user_part(const struct mmap_fields *fields, struct binary_i
 		identity->device = fields->device;
 		identity->inode = fields->inode;
 		identity->inode_generation = fields->inode_generation;
-		mapping->bias = fields->start - fields->pgoff;
 	}
 }
 
@@ -151,32 +150,18 @@ static struct binary **remembered_file(struct build_id_table *table, const struc
 	return &table->files.items[id];
 }
 
-bool mapping_from_record(const struct record_header *record, struct binaries *binaries,
-			 struct build_id_table *build_ids, struct mapping *mapping)
+/* NULL for what is not ours to name. */
+static struct binary *find_binary(const struct mmap_fields *fields, unsigned cpumode, struct binaries *binaries,
+				  const struct build_id_table *build_ids, struct mapping *mapping)
 {
-	if (record->type == PERF_RECORD_KSYMBOL)
-		return mapping_from_ksymbol((const void *)record, binaries, mapping);
-	struct mmap_fields fields = record_mmap_fields(record);
-	*mapping = (struct mapping){
-		.start = fields.start,
-		.end = range_end(fields.start, fields.length),
-		.executable = fields.executable,
-	};
-	struct binary **remembered = remembered_file(build_ids, record);
-	if (remembered && *remembered) {
-		mapping->binary = *remembered;
-		mapping->bias = mapping->binary->identity.kind == BINARY_FILE ? fields.start - fields.pgoff : 0;
-		return true;
-	}
-	struct binary_identity identity = { .path = fields.path, .build_id = fields.build_id };
+	struct binary_identity identity = { .path = fields->path, .build_id = fields->build_id };
 	char jit_path[32];
-	unsigned cpumode = record_cpumode(record);
 	if (is_guest(cpumode))
-		return false;
+		return NULL;
 	if (cpumode != PERF_RECORD_MISC_KERNEL)
-		identify_user_part(&fields, &identity, mapping, jit_path, sizeof(jit_path));
-	else if (!identify_kernel_part(&fields, &identity, mapping))
-		return false;
+		identify_user_part(fields, &identity, mapping, jit_path, sizeof(jit_path));
+	else if (!identify_kernel_part(fields, &identity, mapping))
+		return NULL;
 	if (identity.kind == BINARY_KERNEL)
 		identity.listed_path = build_ids->kernel_image;
 	if (identity.kind == BINARY_MODULE &&
@@ -184,8 +169,30 @@ bool mapping_from_record(const struct record_header *record, struct binaries *bi
 		identity.listed_path = identity.path;
 	if (!identity.build_id.size)
 		look_up_build_id(build_ids, &identity);
-	mapping->binary = binaries_get(binaries, &identity);
-	if (remembered && (identity.kind == BINARY_FILE || identity.kind == BINARY_NO_CODE))
+	return binaries_get(binaries, &identity);
+}
+
+bool mapping_from_record(const struct record_header *record, struct binaries *binaries,
+			 struct build_id_table *build_ids, struct mapping *mapping)
+{
+	if (record->type == PERF_RECORD_KSYMBOL)
+		return mapping_from_ksymbol((const void *)record, binaries, mapping);
+	struct mmap_fields fields = record_mmap_fields(record);
+	struct binary **remembered = remembered_file(build_ids, record);
+	*mapping = (struct mapping){
+		.start = fields.start,
+		.end = range_end(fields.start, fields.length),
+		.binary = remembered ? *remembered : NULL,
+		.executable = fields.executable,
+	};
+	if (!mapping->binary)
+		mapping->binary = find_binary(&fields, record_cpumode(record), binaries, build_ids, mapping);
+	if (!mapping->binary)
+		return false;
+	enum binary_kind kind = mapping->binary->identity.kind;
+	if (kind == BINARY_FILE)
+		mapping->bias = fields.start - fields.pgoff;
+	if (remembered && (kind == BINARY_FILE || kind == BINARY_NO_CODE))
 		*remembered = mapping->binary;
 	return true;
 }

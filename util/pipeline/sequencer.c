@@ -130,8 +130,10 @@ static void apply_changes(struct sequencer *sequencer, uint64_t moment)
 		count = MIN(due - sequencer->applied, CHANGES_AT_A_TIME);
 		machine_apply(session->machine, changes->items + sequencer->applied, count, sequencer->mappings);
 	}
-	if (sequencer->sink->needs_symbols && sequencer->saw_kernel_sample && machine_kernel(session->machine))
-		prefetcher_request(session->prefetcher, machine_kernel(session->machine), PREFETCH_SYMBOLS);
+	bool names_kernel = sequencer->sink->needs_symbols && sequencer->saw_kernel_sample;
+	struct binary *kernel = names_kernel ? machine_kernel(session->machine) : NULL;
+	if (kernel)
+		prefetcher_request(session->prefetcher, kernel, PREFETCH_SYMBOLS);
 }
 
 static void drop_applied(struct sequencer *sequencer)
